@@ -1,0 +1,1 @@
+"""What the methods share: sampling, terrain, zones, periods, trends and validation."""

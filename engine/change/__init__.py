@@ -1,0 +1,1 @@
+"""Daily SWE change with a Siamese U-Net."""

@@ -1,0 +1,1 @@
+"""Snow cover from optical imagery (Yang et al. 2023)."""

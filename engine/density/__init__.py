@@ -1,0 +1,1 @@
+"""Snow density and water equivalent (Wang et al. 2023)."""

@@ -1,0 +1,1 @@
+"""Grids, stacks, tables, the block runner and safe writing."""

@@ -1,0 +1,1 @@
+"""Station and weather tables, from files as people save them."""

@@ -1,0 +1,1 @@
+"""Model files, inference, learners, folds, tuning and scores."""

@@ -1,0 +1,1 @@
+"""The synthetic sample data: one winter in an invented mountain range."""

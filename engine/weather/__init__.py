@@ -1,0 +1,1 @@
+"""Blowing snow and fog from ceilometers and weather stations."""

@@ -1,0 +1,1 @@
+"""The desktop: menu, panel, dialogs, background tasks and map tools."""

@@ -1,0 +1,1 @@
+"""The Processing provider: one small module per algorithm, in a folder per method."""

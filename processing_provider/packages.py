@@ -1,0 +1,75 @@
+"""Which of the declared packages are present, and what to tell the user about one that is not."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import sys
+from dataclasses import dataclass
+
+from .requirements import features
+
+PURPOSES = {
+    "core": "Mapping and reports",
+    "training": "Training models",
+    "xgboost": "The XGBoost learner",
+    "smote": "SMOTE in blowing snow training",
+    "vaisala": "Raw Vaisala ceilometer messages",
+    "siamese": "Training the SWE change network",
+    "cluster": "Running on a Dask cluster",
+}
+_MODULES = {"scikit-learn": "sklearn", "imbalanced-learn": "imblearn", "xgboost-cpu": "xgboost"}
+
+
+@dataclass(frozen=True)
+class Package:
+    feature: str
+    name: str
+    minimum: str
+
+    @property
+    def module(self) -> str:
+        return _MODULES.get(self.name, self.name.lower().replace("-", "_"))
+
+    @property
+    def requirement(self) -> str:
+        return f"{self.name}>={self.minimum}"
+
+    def check(self) -> tuple[str, str]:
+        """Its version and its problem, either of which may be empty. Importing it shows a broken library too."""
+        try:
+            version = str(getattr(importlib.import_module(self.module), "__version__", ""))
+        except (ImportError, OSError, ValueError) as error:
+            absent = isinstance(error, ModuleNotFoundError) and error.name == self.module
+            return "", "missing" if absent else f"cannot be loaded ({error})"
+        return version, f"older than {self.minimum}" if version and _numbers(version) < _numbers(self.minimum) else ""
+
+
+def packages() -> list[Package]:
+    """Those that apply to this operating system."""
+    found = []
+    for feature, requirements in features().items():
+        for requirement in requirements:
+            name, minimum, *marker = re.split(r">=|; sys_platform ", requirement)
+            if not marker or marker[0].startswith("==") == (f"'{sys.platform}'" in marker[0]):
+                found.append(Package(feature, name, minimum))
+    return found
+
+
+def install_command(wanted: list[Package]) -> str:
+    return "python -m pip install " + " ".join(f'"{package.requirement}"' for package in wanted)
+
+
+def import_advice(error: ImportError | OSError) -> str:
+    module = (getattr(error, "name", None) or "").split(".")[0]
+    known = [package for package in packages() if package.module == module]
+    if isinstance(error, ModuleNotFoundError) and known:
+        return (
+            f"This needs the Python package {known[0].name}, which QGIS does not have. Install it from "
+            f"Nivalis > Set-up, or with QGIS's own Python: {install_command(known)}"
+        )
+    return f"A Python package that this needs cannot be loaded ({error}). Run nivalis:checksetup to see which."
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]

@@ -1,0 +1,75 @@
+"""What all parameters have in common."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from qgis.core import QgsProcessingContext, QgsProcessingParameterDefinition, QgsProcessingParameters, QgsProperty
+from qgis.PyQt.QtCore import QVariant
+
+from ...engine.errors import InputError
+from ..translation import tr
+
+
+@dataclass(frozen=True)
+class Call:
+    """The raw values that QGIS hands to one run."""
+
+    values: dict[str, Any]
+    context: QgsProcessingContext
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Optional unless `required`; a value that is not given reads as `default`."""
+
+    name: str
+    label: str
+    help: str
+    _: KW_ONLY
+    default: Any = None
+    required: bool = False
+    advanced: bool = False
+
+    def definition(self) -> QgsProcessingParameterDefinition:
+        definition = self.create(self.name, tr(self.label))
+        definition.setDefaultValue(self.default)
+        definition.setHelp(self.explanation())
+        flags = QgsProcessingParameterDefinition.Flag
+        if not self.required and self.default is None:
+            definition.setFlags(definition.flags() | flags.FlagOptional)
+        if self.advanced:
+            definition.setFlags(definition.flags() | flags.FlagAdvanced)
+        return definition
+
+    def explanation(self) -> str:
+        return tr(self.help)
+
+    def raw(self, call: Call) -> Any:
+        """The value as given, with an expression evaluated; None if it is missing or empty."""
+        value = call.values.get(self.name)
+        if isinstance(value, QgsProperty):
+            value = QgsProcessingParameters.parameterAsString(self.definition(), call.values, call.context)
+        if isinstance(value, QVariant) and value.isNull():
+            return None
+        return None if isinstance(value, str | list) and not value else value
+
+    def read(self, call: Call) -> Any:
+        value = self.raw(call)
+        if value is None and self.required:
+            raise InputError(f"{tr(self.label)} ({self.name}) is needed.")
+        return self.default if value is None else self.convert(value, call)
+
+    def files(self, value: Any) -> list[str]:
+        """The input files in a converted value, which no output may replace."""
+        return []
+
+    def refusal(self, value: object, wanted: str) -> InputError:
+        return InputError(f"{self.name} ({tr(self.label)}) is {str(value)!r}, but must be {wanted}.")
+
+    def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
+        raise NotImplementedError
+
+    def convert(self, value: Any, call: Call) -> Any:
+        raise NotImplementedError

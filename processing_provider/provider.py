@@ -1,0 +1,55 @@
+"""The Processing provider, which finds the algorithms in its method folders."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from pathlib import Path
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .algorithm import GROUPS, ROOT, Algorithm
+
+
+def algorithm_classes() -> list[type[Algorithm]]:
+    classes = []
+    for group in GROUPS:
+        for found in pkgutil.iter_modules([str(Path(__file__).with_name(group))]):
+            module = importlib.import_module(f".{group}.{found.name}", __package__)
+            own = [one for one in vars(module).values() if isinstance(one, type) and one.__module__ == module.__name__]
+            classes += [one for one in own if issubclass(one, Algorithm)]
+    return classes
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "nivalis"
+
+    def name(self) -> str:
+        return "Nivalis"
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return str(ROOT / "icons" / "nivalis.svg")
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
+
+    def defaultRasterFileExtension(self) -> str:
+        return "tif"
+
+    def defaultVectorFileExtension(self, _has_geometry: bool = True) -> str:
+        return "gpkg"
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in algorithm_classes():
+            self.addAlgorithm(algorithm())
