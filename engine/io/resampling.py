@@ -30,7 +30,10 @@ def resample(read: Reader, count: int, source: Grid, target: Grid, window: Windo
         return np.degrees(np.arctan2(sine, cosine)) % np.float32(360)
     if how == "average" or (coarser and how in ("auto", "mode")):
         return _aggregate(read, count, source, target.part(window), "mode" if how == "mode" else "average")
-    rows, cols = np.broadcast_arrays(*source.position(*target.centres(window), target.crs))
+    rows, cols = source.position(*target.centres(window), target.crs)
+    if how in ("auto", "bilinear") and not coarser and _side_by_side(source, target):
+        return _separable(read, rows[:, 0], cols[0])
+    rows, cols = np.broadcast_arrays(rows, cols)
     values = at_positions(read, count, source, rows.ravel(), cols.ravel(), bilinear=how in ("auto", "bilinear"))
     return values.reshape(count, *window.shape)
 
@@ -81,6 +84,36 @@ def _bilinear(cells: np.ndarray, width: int, rows: np.ndarray, cols: np.ndarray)
         weights += known.take(corner + step, axis=1) * weight
     with np.errstate(invalid="ignore", divide="ignore"):
         return total / weights
+
+
+def _side_by_side(source: Grid, target: Grid) -> bool:
+    """Whether rows map to rows and columns to columns, in order. Longitudes may wrap round."""
+    return systems.same(source.crs, target.crs) and not systems.is_geographic(source.crs)
+
+
+def _separable(read: Reader, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    """What `at_positions` gives for a lattice of ascending positions, one axis at a time, which is much faster."""
+    top, left = int(np.floor(rows[0])), int(np.floor(cols[0]))
+    window = Window(top, left, int(np.floor(rows[-1])) - top + 1, int(np.floor(cols[-1])) - left + 1).grown(1)
+    cells, rows, cols = read(window), rows - window.row, cols - window.col
+    unknown = np.isnan(cells)
+    if not unknown.any():
+        return _along(_along(cells, cols, 2), rows, 1)
+    total, weights = (
+        _along(_along(plane, cols, 2), rows, 1)
+        for plane in (np.where(unknown, np.float32(0), cells), (~unknown).astype(np.float32))
+    )
+    np.copyto(weights, np.float32(np.nan), where=unknown.take(cols.astype(np.intp), 2).take(rows.astype(np.intp), 1))
+    return np.divide(total, weights, out=total)
+
+
+def _along(cells: np.ndarray, positions: np.ndarray, axis: int) -> np.ndarray:
+    before, share = np.divmod(positions - 0.5, 1)
+    values, step = (cells.take(before.astype(np.intp) + shift, axis) for shift in (0, 1))
+    step -= values
+    step *= share.astype(np.float32).reshape(-1, *[1] * (2 - axis))
+    values += step
+    return values
 
 
 def _as_vectors(read: Reader) -> Reader:
