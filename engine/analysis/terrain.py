@@ -1,0 +1,212 @@
+"""Slope, aspect and roughness of a DEM in any CRS, on its own cells or gathered into coarser ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..io import crs as systems
+from ..io.band import Band
+from ..io.grid import Grid, Window
+from ..io.stack import Stack
+
+TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
+
+_CELLS_AT_ONCE = 250_000
+_LATTICE_M = 2_000.0  # a projection is as good as linear over this distance
+# Lower and higher than any land: what lies beyond is an undeclared nodata value such as −9999.
+_LAND_M = (-500.0, 9_000.0)
+
+
+def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) -> Stack:
+    """The bands of `TERRAIN_UNITS`, computed as they are read. Aspect is clockwise from true north.
+
+    On a `grid` at least twice as coarse as the DEM, each cell sums up the DEM cells whose centres it holds, and is
+    unknown if they cover less than `min_coverage` of it. Otherwise the deviations are those of 3 × 3 DEM cells.
+    A DEM that states no unit is taken to be in metres.
+    """
+    if len(dem) != 1:
+        raise InputError(f"{dem.label} has {len(dem)} bands, but a DEM has one. Choose a layer of elevations.")
+    dem = dem.in_unit("m") if dem.unit else dem
+    grid = grid or dem.grid
+    dem.on(grid)  # refuses a grid elsewhere
+    coarse = dem_cells_per_cell(dem.grid, grid) >= 3.9
+    source = _Gathered(dem, grid, min_coverage) if coarse else _Resampled(dem, grid)
+    return Stack.of(Band(source, index, name, unit=unit) for index, (name, unit) in enumerate(TERRAIN_UNITS.items()))
+
+
+def dem_cells_per_cell(dem: Grid, grid: Grid) -> float:
+    """How many cells of the DEM one cell of `grid` holds, in the middle of the DEM."""
+    rows, cols = dem.height / 2 + np.array([0.1, 0.2, 0.1]), dem.width / 2 + np.array([0.1, 0.1, 0.2])
+    down, across = grid.position(*dem.xy(rows, cols), dem.crs)
+    share = abs((down[1] - down[0]) * (across[2] - across[0]) - (down[2] - down[0]) * (across[1] - across[0])) / 0.01
+    return float(1 / share) if share > 0 else (grid.cell_size_m / dem.cell_size_m) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class _Terrain:
+    dem: Stack
+    grid: Grid
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.dem.files
+
+    @property
+    def tile(self) -> tuple[int, int]:
+        return 1, self.grid.width
+
+    def surface(self, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """On the DEM's cells: elevation, slope in degrees, and the east and north parts of the way downhill."""
+        heights = self.dem.read(window.grown(1))[0]
+        heights[(heights < _LAND_M[0]) | (heights > _LAND_M[1])] = np.nan
+        across, down = _rise(heights), _rise(heights.T).T
+        per_metre = _smooth(self._cells_per_metre, self.dem.grid, window, np.float32)
+        east, north = across * per_metre[0] + down * per_metre[1], across * per_metre[2] + down * per_metre[3]
+        gradient = np.hypot(east, north)
+        length = np.where(gradient > 0, -gradient, np.float32(np.inf))
+        return heights[1:-1, 1:-1], np.degrees(np.arctan(gradient)), east / length, north / length
+
+    def _cells_per_metre(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """Columns and rows passed in a metre to the east, and in one to the north."""
+        grid = self.dem.grid
+
+        def lonlat(down: float, across: float) -> tuple[np.ndarray, np.ndarray]:
+            return systems.transform(*grid.xy(rows + down, cols + across), grid.crs, systems.LONLAT)
+
+        lon, lat = np.radians(lonlat(0, 0))
+        east = np.stack([-np.sin(lon), np.cos(lon), 0 * lon], axis=-1)
+        north = np.stack([-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)], axis=-1)
+        steps = [
+            systems.geocentric_m(*lonlat(down, across)) - systems.geocentric_m(*lonlat(-down, -across))
+            for down, across in ((0, 0.5), (0.5, 0))
+        ]
+        (col_east, col_north), (row_east, row_north) = (
+            [(step * axis).sum(axis=-1) for axis in (east, north)] for step in steps
+        )
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.stack([row_north, -col_north, -row_east, col_east]) / (
+                col_east * row_north - row_east * col_north
+            )
+
+
+def _rise(heights: np.ndarray) -> np.ndarray:
+    """The rise from one column to the next, by Horn (1981); beside an edge or a void, from what neighbours there are."""
+    steps = np.diff(heights, axis=1)
+    left, right = steps[:, :-1], steps[:, 1:]
+    central = (left + right) / 2
+    rise = (central[:-2] + 2 * central[1:-1] + central[2:]) / 4
+    rows, cols = np.nonzero(np.isnan(rise) & ~np.isnan(heights[1:-1, 1:-1]))
+    if rows.size:
+        sides = np.array([side[rows + line, cols] for side in (left, right) for line in (0, 1, 1, 2)])
+        with np.errstate(invalid="ignore"):
+            rise[rows, cols] = np.nansum(sides, axis=0) / np.count_nonzero(~np.isnan(sides), axis=0)
+    return rise
+
+
+def _smooth(
+    exact: Callable[[np.ndarray, np.ndarray], np.ndarray], grid: Grid, window: Window, kind: type[np.floating]
+) -> np.ndarray:
+    """A smooth function of position at the window's centres, interpolated on a lattice that is fixed to the grid."""
+    step = max(8, int(_LATTICE_M / grid.cell_size_m))
+    (down, row_part), (across, col_part) = (np.divmod(np.arange(at.start, at.stop), step) for at in window.slices)
+    rows, cols = (np.arange(nodes[0], nodes[-1] + 2) * step + 0.5 for nodes in (down, across))
+    lattice = exact(*np.broadcast_arrays(rows[:, None], cols[None, :])).astype(kind)
+    # Near a pole, a seam or the Earth's edge nothing is smooth.
+    if not np.isfinite(lattice).all() or np.abs(np.diff(lattice, 2)).max(initial=0) > 0.5 or grid.cell_size_m > 10_000:
+        rows, cols = np.mgrid[window.slices] + 0.5
+        return exact(rows, cols).astype(kind)
+    down, across = down - down[0], across - across[0]
+    lines = lattice[..., across] + np.diff(lattice)[..., across] * (col_part / step).astype(kind)
+    return lines[:, down] + np.diff(lines, axis=1)[:, down] * (row_part / step).astype(kind)[:, None]
+
+
+def _bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
+    """Unknown where the ground is flat, or its slopes cancel out."""
+    return np.where(np.hypot(east, north) > 1e-6, (np.degrees(np.arctan2(east, north)) + 360) % 360, np.nan)
+
+
+def _local_deviation(values: np.ndarray) -> np.ndarray:
+    """Of the known values among 3 × 3 cells, for all but the outermost cells."""
+    centre = values[1:-1, 1:-1]
+    count, total, squares = np.zeros((3, *centre.shape), np.float32)
+    for row, col in np.ndindex(3, 3):
+        apart = values[row : row + centre.shape[0], col : col + centre.shape[1]] - centre
+        unknown = np.isnan(apart)
+        apart[unknown] = 0
+        count += ~unknown
+        total += apart
+        squares += apart * apart
+    with np.errstate(invalid="ignore"):
+        return np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))
+
+
+def _strips(window: Window) -> list[Window]:
+    rows, bottom = max(16, _CELLS_AT_ONCE // window.width), window.row + window.height
+    return [window._replace(row=top, height=min(rows, bottom - top)) for top in range(window.row, bottom, rows)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Local(_Terrain):
+    """On the DEM's own cells, with aspect as its east and north parts, which can be interpolated."""
+
+    def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
+        values = np.empty((6, *window.shape), np.float32)
+        for strip in _strips(window):
+            heights, slope, east, north = self.surface(strip.grown(1))
+            part = values[(slice(None), *strip.within(window).slices)]
+            for plane, wider in zip(part, (heights, slope, east, north), strict=False):
+                plane[:] = wider[1:-1, 1:-1]
+            part[4], part[5] = _local_deviation(heights), _local_deviation(slope)
+        return values[list(indexes)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Resampled(_Terrain):
+    def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
+        local = _Local(self.dem, self.dem.grid)
+        values = Stack(self.grid, tuple(Band(local, index) for index in range(6)), "bilinear").read(window)
+        values[2] = _bearing(values[2], values[3])
+        return values[[(0, 1, 2, 4, 5)[index] for index in indexes]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Gathered(_Terrain):
+    min_coverage: float = 0.5
+
+    def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
+        sums = np.zeros((8, window.height * window.width))
+        needed = self.dem.grid.covering(self.grid.part(window).extent)
+        for strip in _strips(needed.grown(2).overlap(self.dem.grid.whole) or needed) if needed else []:
+            self._add(sums, strip, window)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            height, slope, east, north, height_squared, slope_squared = sums[2:] / sums[0]
+        deviations = np.sqrt(np.maximum([height_squared - height**2, slope_squared - slope**2], 0))
+        values = np.array([height, slope, _bearing(east, north), *deviations], np.float32)
+        # Whole DEM cells are counted, so a covered cell may fall short of 1 by some of those along its sides.
+        values[:, sums[0] + np.sqrt(sums[1] * self.min_coverage) < self.min_coverage] = np.nan
+        return values[list(indexes)].reshape(-1, *window.shape)
+
+    def _add(self, sums: np.ndarray, strip: Window, window: Window) -> None:
+        """Each DEM cell weighs as the share of a coarse cell that it takes up."""
+        rows, cols, share = _smooth(self._places, self.dem.grid, strip, np.float64)
+        heights, slope, east, north = self.surface(strip)
+        rows, cols = np.floor(rows + 1e-9) - window.row, np.floor(cols + 1e-9) - window.col
+        used = (rows >= 0) & (rows < window.height) & (cols >= 0) & (cols < window.width) & np.isfinite(slope + share)
+        cells, share = (rows[used] * window.width + cols[used]).astype(np.intp), share[used]
+        heights, slope = heights[used].astype(float), slope[used].astype(float)
+        parts = 1.0, share, heights, slope, east[used], north[used], heights**2, slope**2
+        for total, part in zip(sums, parts, strict=True):
+            total += np.bincount(cells, share * part, total.size)
+
+    def _places(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        dem = self.dem.grid
+        here, below, beside = (
+            np.array(self.grid.position(*dem.xy(rows + down, cols + across), dem.crs))
+            for down, across in ((0, 0), (0.01, 0), (0, 0.01))
+        )
+        below, beside = below - here, beside - here
+        return np.stack([*here, np.minimum(np.abs(below[0] * beside[1] - below[1] * beside[0]) / 1e-4, 1)])
