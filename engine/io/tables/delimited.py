@@ -1,0 +1,192 @@
+"""Text files with any separator and encoding, read as strings."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from ...errors import InputError
+from ...progress import Progress
+from .agencies import ghcn
+from .formulas import unshielded
+from .layout import Header, find_header, records
+from .table import Table, Texts, check_size
+
+MAX_BYTES = 2 * 2**30
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_SEPARATORS = ("\t", ";", "|", ",")
+_SPACES = r"\s+"
+_FIRST_LINES = 400
+_CELLS_PER_CHUNK = 3_000_000
+
+
+def read_delimited(path: Path, progress: Progress, most_rows: int | None = None) -> Table:
+    """`most_rows` stops early, for a quick look."""
+    data = _contents(path, most_rows)
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    text = str(best) if best else "\0"
+    if "\0" in text:
+        raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8, or as an .xlsx workbook.")
+    if ghcn.lacks_header(text):
+        text = ghcn.with_header(text)
+    lines = [line.rstrip("\r\n") for line in islice(io.StringIO(text[: 2**22], newline=""), _FIRST_LINES)]
+    separator = _separator(lines)
+    rows = [_cells(line, separator) for line in lines]
+    header = _whole_header(find_header(rows, path.name), lines, separator)
+    width = max(len(header.names), *(len(row) for row in rows[header.row :] if row[:1] and row[0][:1] != "#"), 1)
+    check_size(path.name, text.count("\n") - _FIRST_LINES, width)
+    body = re.match(rf"(?:[^\r\n]*(?:\r\n|\r|\n|$)){{{header.first_record}}}", text)
+    content = text[body.end() if body else 0 :].rstrip("\x1a").encode()
+    del data, best, text, body
+    columns = _columns(content, separator, width, rows[header.first_record :], header, path.name, progress)
+    numbers = np.arange(len(columns[0].codes)) + header.first_record + 1
+    table = Table(path.name, dict(zip(map(str, range(width + 1)), columns, strict=True)), numbers, (str(path),))
+    _refuse_surplus(table, len(rows[header.row]), separator)
+    table = records(table, header._replace(names=[unshielded(name) for name in header.names]))
+    plain = {name: _unshielded(table.texts(name)) for name in table.names}
+    return replace(table, columns=dict(plain), preamble=tuple(lines[: header.row]))
+
+
+def _contents(path: Path, most_rows: int | None) -> bytes:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    limit = 200 * most_rows if most_rows else MAX_BYTES
+    parts: list[bytes] = []
+    try:
+        with opener(path, "rb") as file:
+            step = min(limit, 2**26)
+            while len(parts) * step <= limit and (part := file.read(step)):
+                parts.append(part)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path.name} is damaged or incomplete. Download or copy it again.") from None
+    data = b"".join(parts)
+    if len(data) > limit and not most_rows:
+        raise InputError(f"{path.name} holds more than {limit // 2**20:,} MB of text, the most that is read. Split it.")
+    if len(data) > limit:
+        end = data.rfind(b"\n") + 1
+        return data[: end + data[end:].startswith(b"\0")]
+    return data
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == _SPACES:
+        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+    except csv.Error:
+        return [line]
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that cuts most lines into the same number of cells. A comma comes last, since numbers hold it too."""
+    lines = [line for line in lines if line.strip() and not line.startswith("#")][-60:]
+
+    def agreement(separator: str) -> float:
+        counts = Counter(len(_cells(line, separator)) for line in lines)
+        cut = [count for width, count in counts.items() if width > 1]
+        return (max(cut) + sum(cut)) / (2 * len(lines)) if cut else 0.0
+
+    scores = {separator: agreement(separator) for separator in _SEPARATORS}
+    best = max(scores.values())
+    if best < 0.5 and agreement(_SPACES) > 0.8:
+        return _SPACES
+    return next(separator for separator, score in scores.items() if score >= 0.8 * best) if best else ","
+
+
+def _whole_header(header: Header, lines: list[str], separator: str) -> Header:
+    """A name that was wrapped in a spreadsheet's cell runs over several lines."""
+    start, end = header.row, header.row + 1
+    if separator == _SPACES:
+        return header
+    if lines[start].count('"') % 2:
+        opening = re.compile(f'(^|[{separator}])"[^"]*$')
+        if start and opening.search(lines[start - 1]) and lines[start - 1].count('"') % 2:
+            start -= 1
+        elif opening.search(lines[start]):
+            end += 1
+    if end - start == 1:
+        return header
+    return Header(start, _cells(" ".join(lines[start:end]), separator), max(end, header.first_record))
+
+
+def _columns(
+    content: bytes, separator: str, width: int, first: list[list[str]], header: Header, label: str, progress: Progress
+) -> list[Texts]:
+    """One more column than the widest of the first rows, to catch surplus cells further down."""
+    if not content.strip():
+        raise InputError(f"{label} has a header but no records. Choose a table with records.")
+    # As categories, pandas makes no Python string for each cell; but it sorts them, which is slow if all differ.
+    varied = [len({row[at] for row in first if at < len(row)}) > 0.97 * len(first) > 300 for at in range(width + 1)]
+    step, parts = max(1, _CELLS_PER_CHUNK // width), []
+    source = io.BytesIO(b"\n" + content)
+    try:
+        for chunk in pd.read_csv(
+            source,
+            sep=separator,
+            names=range(width + 1),
+            index_col=False,
+            dtype={at: object if varied[at] else "category" for at in range(width + 1)},
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+            chunksize=step,
+        ):
+            parts.append([_coded(chunk[at]) for at in range(width + 1)])
+            progress.reach(source.tell() / (len(content) + 1))
+    except pd.errors.ParserError as error:
+        number = re.search(r"(?:line|row) (\d+)", str(error))
+        quoted = "EOF inside string" in str(error)
+        where = f", line {int(number[1]) + header.first_record - (not quoted)}" if number else ""
+        problem = "a quotation mark is never closed" if quoted else "there are more cells than the header has names"
+        raise InputError(f"{label}{where}: {problem}. Correct the line.") from None
+    return [_joined(pieces) for pieces in zip(*parts, strict=True)]
+
+
+def _coded(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    if cells.dtype == "category":
+        return cells.cat.codes.to_numpy(), cells.cat.categories.to_numpy(object)
+    return pd.factorize(cells.to_numpy())
+
+
+def _joined(pieces: tuple[tuple[np.ndarray, np.ndarray], ...]) -> Texts:
+    """The chunks as one column, without the empty line that was put in front."""
+    stripped = np.array([text.strip() for _, texts in pieces for text in texts.tolist()], object)
+    places, distinct = pd.factorize(stripped)
+    by_piece = np.split(places.astype(np.int32), np.cumsum([len(texts) for _, texts in pieces])[:-1])
+    codes = np.concatenate([own[codes] for own, (codes, _) in zip(by_piece, pieces, strict=True)])
+    return Texts(codes[1:], distinct.tolist())
+
+
+def _refuse_surplus(table: Table, named: int, separator: str) -> None:
+    """A cell beyond the header means that the row's values have shifted; so does a quote that swallowed lines."""
+    comments = table.texts("0").where(lambda text: text.startswith("#"))
+    for place, name in enumerate(table.names):
+        texts = table.texts(name)
+        if place >= named and any(texts.distinct) and (rows := np.flatnonzero(texts.where(bool) & ~comments)).size:
+            hint = " Are decimal commas mixed with separating commas?" if separator == "," else ""
+            raise InputError(
+                f"{table.label}, line {table.lines[rows[0]]}: there are more cells than the header has names.{hint} "
+                "Correct the line, or name every column."
+            )
+        if "\n" in "".join(texts.distinct):
+            swallowed = texts.where(lambda text: "\n" in text and text.count(separator) >= max(named - 1, 2))
+            if swallowed.any():
+                line = table.lines[swallowed.argmax()]
+                raise InputError(f"{table.label}, line {line}: a quotation mark is not closed. Correct the line.")
+
+
+def _unshielded(texts: Texts) -> Texts:
+    shielded = "'" in "".join(texts.distinct)
+    return texts._replace(distinct=list(map(unshielded, texts.distinct))) if shielded else texts
