@@ -14,6 +14,7 @@ from ..io.grid import Grid, Window
 from ..io.stack import Stack
 
 TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
+GATHERS_FROM = 3.9  # DEM cells in one cell: twice as coarse, less rounding
 
 _CELLS_AT_ONCE = 250_000
 _LATTICE_M = 2_000.0  # a projection is as good as linear over this distance
@@ -33,7 +34,7 @@ def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) 
     dem = dem.in_unit("m") if dem.unit else dem
     grid = grid or dem.grid
     dem.on(grid)  # refuses a grid elsewhere
-    coarse = dem_cells_per_cell(dem.grid, grid) >= 3.9
+    coarse = dem_cells_per_cell(dem.grid, grid) >= GATHERS_FROM
     source = _Gathered(dem, grid, min_coverage) if coarse else _Resampled(dem, grid)
     return Stack.of(Band(source, index, name, unit=unit) for index, (name, unit) in enumerate(TERRAIN_UNITS.items()))
 
@@ -94,7 +95,7 @@ class _Terrain:
 
 
 def _rise(heights: np.ndarray) -> np.ndarray:
-    """The rise from one column to the next, by Horn (1981); beside an edge or a void, from what neighbours there are."""
+    """The rise from one column to the next, by Horn (1981); beside a void, from what neighbours there are."""
     steps = np.diff(heights, axis=1)
     left, right = steps[:, :-1], steps[:, 1:]
     central = (left + right) / 2

@@ -128,6 +128,15 @@ def zones_on(zones: Zones, grid: Grid) -> ZoneCover:
     return ZoneCover(names, np.bincount(zone, areas, len(names)), perimeter, grid, runs)
 
 
+def whole_grid(grid: Grid) -> ZoneCover:
+    """Every cell as one zone, whose perimeter is left unknown."""
+    rows = np.arange(grid.height)
+    runs = Runs(0 * rows, rows, 0 * rows, 0 * rows + grid.width, np.ones(grid.height))
+    strips = (Window(top, 0, min(128, grid.height - top), grid.width) for top in range(0, grid.height, 128))
+    area = sum(np.nansum(cell_areas_m2(grid, strip)) for strip in strips)
+    return ZoneCover(("Whole area",), np.array([area]), np.array([np.nan]), grid, runs)
+
+
 def _rings(zones: Zones) -> Iterator[tuple[int, bool, list[tuple[float, ...]]]]:
     """The number of its zone, whether it is a hole, and its points."""
     parts = defaultdict(list)

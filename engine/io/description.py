@@ -99,10 +99,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def variable_text(stack: Stack) -> str:
+    return "SWE" if stack.names[0] == "swe" else stack.names[0]
+
+
 def describe(stack: Stack) -> str:
     """One sentence: what it holds, when, and on how many cells."""
     grid, names = stack.grid, list(dict.fromkeys(stack.names))
-    what = (names[0] or "Values") if len(names) == 1 else ", ".join(filter(None, names)) or "Values"
+    what = (variable_text(stack) or "Values") if len(names) == 1 else ", ".join(filter(None, names)) or "Values"
     what += f" in {stack.unit}" if stack.unit and len(names) == 1 else ""
     what += f" from {product_name(stack)}" if product_name(stack) else ""
     when = counted(len(stack), "band") + " without dates"

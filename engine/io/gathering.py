@@ -61,10 +61,6 @@ def gather(
         found.left_out += [(path.name, "It is not a kind of raster that is read from folders.") for path in others]
     for layer in progress.over(layers):
         _add(found, layer, (start or date.min, end or date.max), len(layers) > 1, progress)
-    if found.built and len(found.built) < len(found.files) and layers != given:
-        for name in sorted(found.built):
-            del found.files[name]
-            found.left_out.append((Path(name).name, "It is a stack built earlier, and lies among original files."))
     if not found.files:
         names = ", ".join(layer.name for layer in given[:3]) or "The list of files"
         if found.skipped_days:
@@ -72,7 +68,18 @@ def gather(
         raise InputError(f"{names} holds no rasters. Choose the folder or the files as they were delivered.")
     if dated:
         _date_by_names(found)
+    if layers != given:
+        _drop_earlier_stacks(found)
     return found
+
+
+def _drop_earlier_stacks(found: Gathered) -> None:
+    """An earlier run's output in the folder of its originals would rival them on every date."""
+    originals = {(band.name, band.time) for name in set(found.files) - found.built for band in found.files[name]}
+    for name in sorted(found.built):
+        if any((band.name, band.time) in originals for band in found.files[name]):
+            del found.files[name]
+            found.left_out.append((Path(name).name, "It is a stack built earlier from files like the others here."))
 
 
 def _add(found: Gathered, layer: RasterLayer, period: tuple[date, date], several: bool, progress: Progress) -> None:

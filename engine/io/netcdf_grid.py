@@ -88,9 +88,9 @@ def _stated_crs(file: NetCDF, variable: Variable, x: Variable) -> str:
     pole = stated.get("latitude_of_projection_origin")
     sphere = stated.get("semi_major_axis") or stated.get("earth_radius")
     centred = not stated.get("longitude_of_projection_origin")
-    if stated.get("grid_mapping_name") == "lambert_azimuthal_equal_area" and sphere == 6371228 and centred:
-        if pole in (90, -90):
-            return EASE_NORTH if pole == 90 else EASE_SOUTH
+    azimuthal = stated.get("grid_mapping_name") == "lambert_azimuthal_equal_area"
+    if azimuthal and sphere == 6371228 and centred and pole in (90, -90):
+        return EASE_NORTH if pole == 90 else EASE_SOUTH
     in_degrees = {x.name.lower(), x.unit.lower()} & {"lon", "long", "longitude", "degrees_east", "degree_east"}
     crs = stated.get("crs_wkt") or stated.get("spatial_ref")
     if stated and not crs and not in_degrees:

@@ -1,0 +1,96 @@
+"""Each cell's statistics over a period, from its observed dates."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import InputError
+from ..io.blocks import Block, cut_time
+from ..io.description import date_spans
+from ..io.grid import Window
+from ..io.stack import Stack
+from .periods import Period
+
+_VALUES_PER_READ = 2_000_000
+_BYTES_PER_RESULT = 160
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A cell is unknown in a period in which less than `min_observed` of its dates have a value."""
+
+    stack: Stack
+    periods: tuple[Period, ...]
+    min_observed: float
+    snow_above: float = 0.0
+
+    def blocks(self) -> list[Block]:
+        """Their `bands` count periods."""
+        return cut_time(self.stack.select(period.bands[0] for period in self.periods), _BYTES_PER_RESULT)
+
+    def values(self, statistics: Collection[str], block: Block) -> dict[str, np.ndarray]:
+        """Any of `mean`, `maximum`, `cv` and `snow_days`, each of shape (periods, height, width)."""
+        found = [self._one(self.periods[number], statistics, block.window) for number in block.bands]
+        return {name: np.array([one[name] for one in found], np.float32) for name in statistics}
+
+    def _one(self, period: Period, statistics: Collection[str], window: Window) -> dict[str, np.ndarray]:
+        count, snowy = np.zeros((2, *window.shape), np.int32)
+        total, squares = np.zeros((2, *window.shape))
+        highest = np.full(window.shape, np.nan, np.float32)
+        at_once = max(1, _VALUES_PER_READ // count.size)
+        for start in range(0, len(period.bands), at_once):
+            values = self.stack.read(window, period.bands[start : start + at_once])
+            unknown = np.isnan(values)
+            count += len(values) - unknown.sum(axis=0, dtype=np.int32)
+            if "maximum" in statistics:
+                np.fmax(highest, np.fmax.reduce(values, axis=0), out=highest)
+            if "snow_days" in statistics:
+                snowy += (values > np.float32(self.snow_above)).sum(axis=0, dtype=np.int32)
+            values[unknown] = 0
+            # Added date by date, the sums do not depend on how many dates were read at once.
+            for plane in values:
+                total += plane
+                if "cv" in statistics:
+                    squares += np.square(plane, dtype=np.float64)
+        enough = (count > 0) & (count >= self.min_observed * period.steps - 1e-9)
+        observed = np.where(enough, count, np.nan)
+        mean = total / observed
+        found = {
+            "mean": mean,
+            "maximum": np.where(enough, highest, np.nan),
+            "snow_days": snowy * period.days / observed,
+        }
+        if "cv" in statistics:
+            found["cv"] = np.sqrt(np.maximum(squares / observed - mean**2, 0)) / np.where(mean > 0, mean, np.nan)
+        return found
+
+
+def observed_only(stack: Stack) -> Stack:
+    """In a snow cover stack only no snow (0) and snow (1) are observations; cloud is not."""
+    if stack.names[0] != "snow_cover" or stack.unit:
+        return stack
+    return replace(stack, bands=tuple(replace(band, valid_range=(0, 1)) for band in stack.bands))
+
+
+def usable_periods(
+    stack: Stack, periods: Sequence[Period], min_observed: float
+) -> tuple[tuple[Period, ...], list[tuple[str, str]]]:
+    """Those with enough dates, and the others with the reason."""
+    if not periods:
+        dates = date_spans(stack.dates)
+        raise InputError(f"{stack.label} has no date in the chosen months: it starts with {dates[0]}. Choose others.")
+    usable = tuple(period for period in periods if period.observed_share >= min_observed - 1e-9)
+    if not usable:
+        best = max(period.observed_share for period in periods)
+        raise InputError(
+            f"No period of {stack.label} has {min_observed:.0%} of its dates; the best has {best:.0%}. "
+            "Choose the months that it covers, or lower the minimum observed share."
+        )
+    sparse = [period for period in periods if period.observed_share < min_observed - 1e-9]
+    return usable, [
+        (period.label, f"It has {len(period.bands)} of {period.steps} dates, less than {min_observed:.0%}.")
+        for period in sparse
+    ]
