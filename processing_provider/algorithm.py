@@ -17,8 +17,9 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..engine.errors import InputError, NivalisError
 from ..engine.progress import Progress
-from .parameters.outputs import REPORT, TABLES, FolderOutput, LayerOutput, Output, Value
+from .parameters.outputs import REPORT, TABLES, FolderOutput, LayerOutput, Output, RasterOutput, Value
 from .parameters.parameter import Call, Parameter
+from .parameters.values import Text
 from .translation import tr
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,6 +33,13 @@ GROUPS = {
     "data": "Data and set-up",
     "analysis": "Analysis",
 }
+
+CLUSTER = Text(
+    "CLUSTER",
+    "Dask scheduler",
+    "An address such as tcp://host:8786, to run the blocks on a cluster whose workers see the same files.",
+    advanced=True,
+)
 
 Given = SimpleNamespace  # plain values by parameter name, as in `given.INPUT`
 
@@ -70,7 +78,8 @@ class Algorithm(QgsProcessingAlgorithm):
         return None
 
     def declared(self) -> list[Parameter]:
-        return [*self.parameters, *([TABLES] if REPORT in self.parameters else [])]
+        rasters = any(isinstance(parameter, RasterOutput) for parameter in self.parameters)
+        return [*self.parameters, *([CLUSTER] if rasters else []), *([TABLES] if REPORT in self.parameters else [])]
 
     def example_values(self, folder: Path) -> dict[str, Any]:
         """`example`, with its files in the folder that `sampledata` wrote."""
@@ -81,6 +90,11 @@ class Algorithm(QgsProcessingAlgorithm):
             return str(folder / value) if isinstance(value, Sample) else value
 
         return {name: located(value) for name, value in self.example.items()}
+
+    def example_outputs(self, folder: Path) -> dict[str, str]:
+        """A file in `folder` for each output that the desktop would write unasked."""
+        usual = [one for one in self.declared() if isinstance(one, Output) and (one.required or one.usual)]
+        return {one.name: str(folder / one.file_name(self.name())) for one in usual}
 
     def name(self) -> str:
         return type(self).__module__.rsplit(".", 1)[1]
@@ -150,6 +164,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self, values: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         with explained():
+            from ..engine.io.cluster import on_cluster
             from ..engine.io.staging import Staging
             from .styles import LayerStyle
 
@@ -172,15 +187,16 @@ class Algorithm(QgsProcessingAlgorithm):
             files = {output: path for output, path in outputs.items() if path and not isinstance(output, FolderOutput)}
             self._styles = []
             with Staging(files.values(), sources) as staging:
-                result = self.compute(given, progress)
+                with on_cluster(getattr(given, CLUSTER.name, None)):
+                    result = self.compute(given, progress)
                 if TABLES in files:
                     from ..engine.io.tables.writing import write_tables
 
                     write_tables(staging[files[TABLES]], {one.caption: one.columns for one in result.report.tables})
                 for output, path in files.items():
                     if isinstance(output, LayerOutput) and staging[path].exists():
-                        self._styles.append(LayerStyle(output, path, staging[path], result))
-                        self._styles[-1].save_beside(files.values())
+                        self._styles.append(LayerStyle.of_result(output, path, staging[path], result))
+                        self._styles[-1].save_beside(staging[path], files.values())
                 progress.check()
         feedback.pushInfo(result.report.answer)
         for caution in result.report.cautions:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
+from ..engine.io.band import Band
 from ..engine.io.guard import reading
 from ..engine.io.legend import Classes, Legend, Ramp
 from .translation import tr
@@ -31,7 +34,7 @@ from .translation import tr
 _STEPS = 7
 
 
-def raster_qml(path: Path, legend: Legend, unit: str, dated: bool) -> str:
+def raster_qml(path: Path, legend: Legend, bands: Sequence[Band]) -> str:
     """A dated stack gets one ramp over all its bands, and opens on the band that reaches highest."""
     document, root = _document()
     renderer = _child(_child(root, "pipe"), "rasterrenderer", opacity=1, alphaBand=-1, band=1)
@@ -41,6 +44,7 @@ def raster_qml(path: Path, legend: Legend, unit: str, dated: bool) -> str:
         for entry in legend.classes:
             _child(palette, "paletteEntry", value=entry.value, label=tr(entry.label), color=entry.colour, alpha=255)
         return str(document.toString())
+    unit, dated = bands[legend.band].unit, bands[0].time is not None
     with reading(path):
         dataset = gdal.Open(str(path))
         numbers = range(1, dataset.RasterCount + 1) if dated else [legend.band + 1]
@@ -76,7 +80,7 @@ def table_qml(path: Path, legend: Legend) -> str:
         renderer = QgsCategorizedSymbolRenderer(column, kinds)
     else:
         edges = np.linspace(*_rounded(*legend.limits(*np.percentile(values or [0], [2, 98]))), _STEPS + 1)
-        labels = [f"{low:.3g} to {high:.3g}" for low, high in zip(edges[1:-2], edges[2:-1], strict=True)]
+        labels = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges[1:-1])]
         labels = [f"up to {edges[1]:.3g}", *labels, f"over {edges[-2]:.3g}"]
         edges[[0, -1]] = -1e30, 1e30
         hues = [_gradient(legend).color(step / (_STEPS - 1)) for step in range(_STEPS)]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingLayerPostP
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
+from ..engine.io.band import Band
 from ..engine.io.gdal_source import gdal_bands
 from .animation import animate_stack, animate_table
 from .parameters.outputs import LayerOutput, RasterOutput, TableOutput
@@ -22,42 +24,50 @@ _OTHER_LAYERS = (".tif", ".tiff", ".gpkg", ".shp", ".geojson", ".csv", ".nc", ".
 _WAITING: list[_PostProcessor] = []
 
 
+@dataclass(frozen=True)
 class LayerStyle:
-    def __init__(self, output: LayerOutput, path: Path, written: Path, result: object) -> None:
+    output: LayerOutput
+    path: Path
+    qml: str
+    bands: Sequence[Band]
+
+    @classmethod
+    def of_result(cls, output: LayerOutput, path: Path, written: Path, result: object) -> LayerStyle:
         """`written` is where the file is until it gets its name, `path`."""
-        self._output, self._path, self._written = output, path, written
         legend = output.legend(result) if callable(output.legend) else output.legend
-        self._qml, self._unit, self._times = "", "", []
         if isinstance(output, RasterOutput):
             bands = gdal_bands(written)
-            self._unit = bands[getattr(legend, "band", 0)].unit
-            self._times = [band.time for band in bands if band.time]
-            self._qml = raster_qml(written, legend, self._unit, bool(self._times)) if legend else ""
-        elif legend and path.suffix.lower() != ".csv":
-            self._qml = table_qml(written, legend)
+            return cls(output, path, raster_qml(written, legend, bands) if legend else "", bands)
+        return cls(output, path, table_qml(written, legend) if legend and path.suffix.lower() != ".csv" else "", ())
 
-    def save_beside(self, outputs: Iterable[Path]) -> None:
+    @classmethod
+    def of_saved(cls, output: LayerOutput, path: Path) -> LayerStyle:
+        """For the output of an earlier run, whose colours QGIS loads from the .qml."""
+        return cls(output, path, "", gdal_bands(path) if isinstance(output, RasterOutput) else ())
+
+    def save_beside(self, written: Path, outputs: Iterable[Path]) -> None:
         """Unless another layer has the same stem: that one may own the .qml."""
-        namesakes = {self._path.with_suffix(ending) for ending in _OTHER_LAYERS} - {self._path}
-        if self._qml and not (namesakes & set(outputs) or any(path.exists() for path in namesakes)):
-            self._written.with_suffix(".qml").write_text(self._qml, encoding="utf-8")
+        namesakes = {self.path.with_suffix(ending) for ending in _OTHER_LAYERS} - {self.path}
+        if self.qml and not (namesakes & set(outputs) or any(path.exists() for path in namesakes)):
+            written.with_suffix(".qml").write_text(self.qml, encoding="utf-8")
 
     def apply(self, layer: QgsMapLayer) -> None:
-        if self._qml:
+        if self.qml:
             document = QDomDocument()
-            document.setContent(self._qml)
+            document.setContent(self.qml)
             layer.importNamedStyle(document)
-        if self._times:
-            animate_stack(layer, self._times)
-        elif isinstance(self._output, TableOutput) and self._output.time:
-            animate_table(layer, self._output.time)
-        if layer.name() in (self._output.name, tr(self._output.label)):
-            layer.setName(tr(self._output.label) + (f" ({self._unit})" if self._unit else ""))
+        if times := [band.time for band in self.bands if band.time]:
+            animate_stack(layer, times)
+        elif isinstance(self.output, TableOutput) and self.output.time:
+            animate_table(layer, self.output.time)
+        units = {band.unit for band in self.bands}
+        if layer.name() in (self.output.name, tr(self.output.label)):
+            layer.setName(tr(self.output.label) + (f" ({units.pop()})" if len(units) == 1 and all(units) else ""))
         layer.triggerRepaint()
 
     def apply_on_loading(self, context: QgsProcessingContext) -> None:
         for name in context.layersToLoadOnCompletion():
-            if Path(name) == self._path:
+            if Path(name) == self.path:
                 _WAITING[:] = [*(one for one in _WAITING if not sip.isdeleted(one)), _PostProcessor(self)]
                 context.layerToLoadOnCompletionDetails(name).setPostProcessor(_WAITING[-1])
 

@@ -32,6 +32,12 @@ class Resources:
     workers: int = min(os.cpu_count() or 1, 8)
     block_bytes: int = 48 * 2**20
     executor: Executor | None = None
+    cluster_threads: int = 0
+
+    @property
+    def lanes(self) -> int:
+        """How many blocks can run at once."""
+        return self.cluster_threads or self.workers
 
 
 _RESOURCES: ContextVar[Resources | None] = ContextVar("resources", default=None)
@@ -64,7 +70,7 @@ def cut_space(stack: Stack, bytes_per_cell: float) -> list[Block]:
 def cut_time(stack: Stack, bytes_per_value: float) -> list[Block]:
     """Blocks for work that treats each band apart: whole maps if several fit, else parts of one."""
     step = max(1, int(resources().block_bytes / (bytes_per_value * stack.grid.height * stack.grid.width)))
-    step = min(step, -(-len(stack) // resources().workers))
+    step = min(step, -(-len(stack) // resources().lanes))
     windows = _windows(stack, bytes_per_value)
     starts = range(0, len(stack), step)
     return [Block(window, range(start, min(start + step, len(stack)))) for start in starts for window in windows]
@@ -101,7 +107,7 @@ def run_blocks(
     try:
         for done, item in enumerate(items):
             progress.reach(done / len(items))
-            for ahead in range(done + len(running), min(done + limits.workers + 1, len(items))):
+            for ahead in range(done + len(running), min(done + limits.lanes + 1, len(items))):
                 running.append(executor.submit(work, items[ahead]))
             result = _awaited(running[0], progress)
             running.popleft()

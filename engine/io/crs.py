@@ -72,9 +72,15 @@ def transform(x: ArrayLike, y: ArrayLike, source: str, target: str) -> tuple[np.
     moved = np.full_like(points, np.nan)
     known = np.flatnonzero(np.isfinite(points).all(axis=1))
     pending = [known[start : start + _POINTS_PER_CALL] for start in range(0, known.size, _POINTS_PER_CALL)]
-    for rows in pending:
+    while pending:
+        rows, found = pending.pop(), None
         with collected():
-            moved[rows] = np.array(transformation.TransformPoints(points[rows].tolist()))[:, :2]
+            found = transformation.TransformPoints(points[rows].tolist())
+        if found is not None:
+            moved[rows] = np.array(found)[:, :2]
+        elif rows.size > 1:
+            # With GDAL's exceptions on, one point off the Earth fails the whole call.
+            pending += np.array_split(rows, 2)
     moved[~np.isfinite(moved).all(axis=1)] = np.nan
     return moved[:, 0].reshape(x.shape), moved[:, 1].reshape(x.shape)
 

@@ -54,7 +54,8 @@ class GdalSource:
 
 def gdal_bands(name: str | os.PathLike[str], crs: str | None = None) -> list[Band]:
     """The bands as the file describes them. `crs` replaces the file's own."""
-    name = os.fspath(name)
+    # A cluster's workers do not share our working folder.
+    name = os.path.abspath(name) if os.path.exists(name) else os.fspath(name)
     with HDF_LOCK, reading(name):
         dataset = gdal.Open(name)
         source = _source(name, dataset, crs)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from osgeo import gdal
 
 from ..errors import InputError, NivalisError, OutputError
+
+# GDAL asks every program to choose a mode, but the choice would bind all the other plugins too.
+warnings.filterwarnings("ignore", r"Neither \w+\.UseExceptions", FutureWarning)
 
 # Otherwise GDAL 3.6 swaps EASE-Grid 1 (EPSG:3408) for EASE-Grid 2, 13 km away.
 _OPTIONS = {"OSR_USE_NON_DEPRECATED": "NO"}
@@ -62,3 +66,12 @@ def writing(name: object, **options: str) -> AbstractContextManager[None]:
     """Context for GDAL calls that write `name`: any failure becomes an `OutputError`."""
     advice = "Check that the disk has room and that you may write to the folder."
     return _guarded(OutputError, f"{name} cannot be written", advice, options)
+
+
+def read_text(name: str) -> str:
+    """A small text file, which may lie inside an archive that GDAL can open."""
+    with reading(name):
+        size, file = gdal.VSIStatL(name).size, gdal.VSIFOpenL(name, "rb")
+        content = gdal.VSIFReadL(1, size, file)
+        gdal.VSIFCloseL(file)
+    return bytes(content or b"").decode("utf-8", "replace")

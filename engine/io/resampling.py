@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,7 @@ def resample(read: Reader, count: int, source: Grid, target: Grid, window: Windo
         sine, cosine = np.split(resample(_as_vectors(read), 2 * count, source, target, window, "auto"), 2)
         return np.degrees(np.arctan2(sine, cosine)) % np.float32(360)
     if how == "average" or (coarser and how in ("auto", "mode")):
+        read, source = _facing(read, source, target)
         return _aggregate(read, count, source, target.part(window), "mode" if how == "mode" else "average")
     rows, cols = source.position(*target.centres(window), target.crs)
     if how in ("auto", "bilinear") and not coarser and _side_by_side(source, target):
@@ -122,6 +124,24 @@ def _as_vectors(read: Reader) -> Reader:
         return np.concatenate([np.sin(radians), np.cos(radians)])
 
     return components
+
+
+def _facing(read: Reader, source: Grid, target: Grid) -> tuple[Reader, Grid]:
+    """A grid in degrees renumbered to lie around the target: GDAL averages the wrong cells across its seam."""
+    if not systems.is_geographic(source.crs):
+        return read, source
+    middle = target.xy(0, target.width / 2)[0] if systems.is_geographic(target.crs) else target.centre_lonlat[0]
+    away = float(np.nan_to_num(middle - source.xy(0, source.width / 2)[0]))
+    if abs(source.width * source.cell_width - 360) > source.cell_width / 2:
+        return read, replace(source, west=source.west + 360 * round(away / 360))
+    turn = round(away / source.cell_width)
+
+    def rolled(window: Window) -> np.ndarray:
+        cols = (np.arange(window.width) + window.col + turn) % source.width
+        runs = np.split(cols, np.flatnonzero(np.diff(cols) != 1) + 1)
+        return np.concatenate([read(Window(window.row, int(run[0]), window.height, run.size)) for run in runs], axis=2)
+
+    return rolled, replace(source, west=source.west + turn * source.cell_width)
 
 
 def _aggregate(read: Reader, count: int, source: Grid, target: Grid, how: str) -> np.ndarray:

@@ -13,12 +13,12 @@ CRS = "EPSG:32611"
 CENTRE = (500_000.0, 5_250_000.0)
 
 
-def _square(cell_m: float, cells: int) -> Grid:
+def _square(cell_m: float, cells: int, north_m: float = 0.0) -> Grid:
     half = cell_m * cells / 2
-    return Grid(CRS, CENTRE[0] - half, CENTRE[1] + half, cell_m, cell_m, cells, cells)
+    return Grid(CRS, CENTRE[0] - half, CENTRE[1] + north_m + half, cell_m, cell_m, cells, cells)
 
 
-VALLEY = _square(3.0, 600)  # as PlanetScope and lidar see it
+VALLEY = _square(3.0, 480, 8_000.0)  # as PlanetScope and lidar see it
 RANGE = _square(1_000.0, 96)  # where the stations are
 REGION = _square(25_000.0, 32)  # as a microwave radiometer sees it
 

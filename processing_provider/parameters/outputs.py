@@ -36,6 +36,14 @@ class Output(Parameter):
         definition.setCreateByDefault(self.required or self.usual)
         return definition
 
+    def file_name(self, stem: str) -> str:
+        """A name for this output of a run called `stem`."""
+        stem = stem if self.name in ("OUTPUT", "REPORT") else f"{stem}_{self.name.lower()}"
+        return stem + self.ending()
+
+    def ending(self) -> str:
+        return ""
+
     def convert(self, value: Any, call: Call) -> Path:
         return Path(QgsProcessingParameters.parameterAsFileOutput(self.definition(), call.values, call.context))
 
@@ -60,6 +68,9 @@ class RasterOutput(LayerOutput):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterDestination(name, label)
 
+    def ending(self) -> str:
+        return ".tif"
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableOutput(LayerOutput):
@@ -70,6 +81,9 @@ class TableOutput(LayerOutput):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterVectorDestination(name, label)
 
+    def ending(self) -> str:
+        return ".gpkg"
+
 
 @dataclass(frozen=True, kw_only=True)
 class FileOutput(Output):
@@ -77,6 +91,9 @@ class FileOutput(Output):
 
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterFileDestination(name, label, self.filter)
+
+    def ending(self) -> str:
+        return f".{self.definition().defaultFileExtension()}"
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,11 @@ class Call:
 
 @dataclass(frozen=True)
 class Parameter:
-    """Optional unless `required`; a value that is not given reads as `default`."""
+    """Optional unless `required`; a value that is not given reads as `default`.
+
+    `about` names the inputs that this value describes, as a unit or a band number does: a dialog forgets it when
+    one of them changes.
+    """
 
     name: str
     label: str
@@ -31,6 +35,7 @@ class Parameter:
     default: Any = None
     required: bool = False
     advanced: bool = False
+    about: tuple[str, ...] = ()
 
     def definition(self) -> QgsProcessingParameterDefinition:
         definition = self.create(self.name, tr(self.label))
