@@ -1,0 +1,102 @@
+"""ONNX files: parsing one safely, its card, and the parts inside it."""
+
+from __future__ import annotations
+
+import importlib.util
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..errors import ModelError
+from .card import METADATA_KEY, Card
+
+Graph = Any  # onnx.ModelProto
+
+INPUT, VALUE, LABEL, PROBABILITIES = "features", "value", "label", "probabilities"
+# Other domains have operators that open files, such as com.microsoft's EPContext.
+_STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml"}
+
+
+@cache
+def schema() -> Any:
+    """The onnx package's message classes. Importing the whole package would add half a second to every map."""
+    package = importlib.util.find_spec("onnx")
+    if package is None:
+        raise ModuleNotFoundError("No module named 'onnx'", name="onnx")
+    spec: Any = importlib.util.spec_from_file_location(
+        "onnx_ml_pb2", Path(str(package.origin)).with_name("onnx_ml_pb2.py")
+    )
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def parse(content: bytes, file: str) -> Graph:
+    """The graph, provided that running it needs nothing but these bytes."""
+    from google.protobuf.message import DecodeError
+
+    try:
+        graph = schema().ModelProto.FromString(content)
+    except DecodeError:
+        graph = None
+    if graph is None or not (graph.graph.node and graph.graph.output and graph.opset_import):
+        raise ModelError(f"{file} is damaged or is not an ONNX model. Copy or download it again, or choose another.")
+    own_functions = {(function.domain, function.name) for function in graph.functions}
+    for message in _messages(graph):
+        kind = message.DESCRIPTOR.name
+        if kind == "TensorProto" and (message.external_data or message.data_location == message.EXTERNAL):
+            raise ModelError(
+                f"{file} keeps some of its weights in another file, and a model may not read other files. "
+                "Export it as one file, without external data."
+            )
+        foreign = kind == "NodeProto" and message.domain not in _STANDARD_DOMAINS
+        if foreign and ((message.domain, message.op_type) not in own_functions or message.domain.startswith("com.")):
+            raise ModelError(
+                f"{file} uses {message.domain}.{message.op_type}, which is not a standard ONNX operator. "
+                "Export it with standard operators only."
+            )
+    return graph
+
+
+def _messages(message: Any) -> Iterator[Any]:
+    """Everything nested in it: tensors also hide in attributes, branches, functions and sparse tensors."""
+    yield message
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for child in [value] if hasattr(value, "ListFields") else value:
+                yield from _messages(child)
+
+
+def card_of(graph: Graph, file: str) -> Card | None:
+    texts = [entry.value for entry in graph.metadata_props if entry.key == METADATA_KEY]
+    return Card.from_json(texts[0], file) if texts else None
+
+
+def attach(graph: Graph, card: Card) -> None:
+    entries = [entry for entry in graph.metadata_props if entry.key == METADATA_KEY]
+    (entries[0] if entries else graph.metadata_props.add(key=METADATA_KEY)).value = card.to_json()
+
+
+def attributes(node: Any) -> dict[str, Any]:
+    return {attribute.name: attribute for attribute in node.attribute}
+
+
+def part_prefix(index: int) -> str:
+    """What the names of a part's nodes and tensors start with."""
+    return f"part{index}_"
+
+
+def part_of(graph: Graph, index: int) -> Graph:
+    """The nodes of one part as a graph of their own, which takes only that part's features."""
+    prefix, whole = part_prefix(index), graph.graph
+    part = schema().ModelProto(ir_version=graph.ir_version, opset_import=graph.opset_import)
+    part.graph.name = whole.name
+    part.graph.node.extend(node for node in whole.node if node.name.startswith(prefix))
+    part.graph.initializer.extend(tensor for tensor in whole.initializer if tensor.name.startswith(prefix))
+    declared = {value.name: value for value in whole.value_info}
+    part.graph.input.extend(declared[prefix + name] for name in [INPUT] if prefix + name in declared)
+    part.graph.output.extend(
+        declared[prefix + name] for name in (VALUE, LABEL, PROBABILITIES) if prefix + name in declared
+    )
+    return part

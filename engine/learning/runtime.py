@@ -1,0 +1,171 @@
+"""Runs a graph with onnxruntime, and works out how a pixelwise graph takes its rows and gives its answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import ModelError
+from .graph import Graph, attributes, schema
+
+_FLOAT, _INT32, _INT64, _STRING, _DOUBLE = 1, 6, 7, 8, 11
+_DTYPES = {_FLOAT: np.float32, _DOUBLE: np.float64, _INT32: np.int32, _INT64: np.int64}
+# A kernel method or a network holds a row of intermediate numbers for each row that it is given.
+_DENSE_OPERATORS, _DENSE_ROWS = {"MatMul", "Gemm", "Scan"}, 256
+
+
+class Answers(NamedTuple):
+    """A regressor's values; or a classifier's class indexes, with probabilities of shape (rows, classes)."""
+
+    values: np.ndarray
+    probabilities: np.ndarray | None = None
+
+
+def class_indexes(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
+    return np.argmax([np.ravel(labels) == label for label in classes], axis=0)
+
+
+class Runtime:
+    """One thread per call: blocks are what runs in parallel. The session starts when it is first needed."""
+
+    def __init__(self, graph: Graph, file: str) -> None:
+        self.graph, self._file = graph, file
+        _unzip(graph)
+        constants = {tensor.name for tensor in graph.graph.initializer}
+        self._inputs = [value for value in graph.graph.input if value.name not in constants]
+
+    @cached_property
+    def session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        options.enable_cpu_mem_arena = False
+        # Otherwise it sniffs the bytes for a format of its own, which has not been checked.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        with self._explained():
+            content = self.graph.SerializeToString()
+            return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"], enable_fallback=0)
+
+    def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        session = self.session
+        with self._explained():
+            results = session.run(None, dict(inputs))
+        return {value.name: result for value, result in zip(self.graph.graph.output, results, strict=True)}
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as error:  # onnxruntime's errors have no base class of their own
+            reason = " ".join(str(error).split())[-240:]
+            raise ModelError(
+                f"{self._file} cannot be run: it is damaged, or needs a newer onnxruntime ({reason})."
+            ) from None
+
+    @cached_property
+    def width(self) -> int | None:
+        """How many features a row has, if the graph says."""
+        shapes = [_shape(value) for value in self._inputs]
+        numeric = all(value.type.tensor_type.elem_type in _DTYPES for value in self._inputs)
+        if numeric and shapes and all(shape[1:] in ([], [1]) for shape in shapes):
+            return len(shapes)
+        if numeric and len(shapes) == 1 and len(shapes[0]) == 2:
+            return shapes[0][1]
+        raise ModelError(
+            f"{self._file} does not look at one pixel at a time. It must take a matrix of numbers with a row per "
+            "pixel, or one named input per feature."
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """Those of its inputs, if it has one per feature."""
+        return [value.name for value in self._inputs] if self.width == len(self._inputs) > 1 else []
+
+    @cached_property
+    def classes(self) -> list[Any]:
+        """A classifier's labels, in the order of its probabilities."""
+        graph = self.graph.graph
+        # Where no single operator classifies, skl2onnx picks the label from a constant.
+        for tensor in graph.initializer:
+            if tensor.name.endswith("classes") and self._label:
+                return [*_texts(tensor.string_data), *tensor.int32_data, *tensor.int64_data]
+        for node in graph.node:
+            for name, labels in attributes(node).items():
+                if name.startswith("classlabels"):
+                    return [*_texts(labels.strings), *labels.ints]
+        if self._label or graph.node[-1].op_type == "Softmax":
+            return list(range((_shape(self._numbers)[-1] or 0) if self._numbers and _shape(self._numbers) else 0))
+        return []
+
+    @cached_property
+    def _label(self) -> Any:
+        return self._output(_INT64, _INT32, _STRING)
+
+    @cached_property
+    def _numbers(self) -> Any:
+        return self._output(_FLOAT, _DOUBLE)
+
+    def _output(self, *kinds: int) -> Any:
+        return next((value for value in self.graph.graph.output if value.type.tensor_type.elem_type in kinds), None)
+
+    @cached_property
+    def _batch_rows(self) -> int | None:
+        dense = any(node.op_type in _DENSE_OPERATORS for node in self.graph.graph.node)
+        return next(iter(_shape(self._inputs[0])), None) or (_DENSE_ROWS if dense else None)
+
+    def answer(self, matrix: np.ndarray) -> Answers:
+        step = self._batch_rows or len(matrix)
+        batches = [self._batch(matrix[start : start + step]) for start in range(0, len(matrix), step)]
+        outputs = {name: np.concatenate([batch[name] for batch in batches])[: len(matrix)] for name in batches[0]}
+        numbers = outputs[self._numbers.name] if self._numbers else np.empty(0)
+        if numbers.size != len(matrix) * (len(self.classes) or 1):
+            raise ModelError(
+                f"{self._file} gives neither one value per pixel nor a probability per class. "
+                "Export a regressor with one target, or a classifier with its label and probabilities."
+            )
+        if not self.classes:
+            return Answers(numbers.ravel())
+        indexes = class_indexes(outputs[self._label.name], self.classes) if self._label else numbers.argmax(axis=1)
+        return Answers(indexes, numbers)
+
+    def _batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        if self._batch_rows:
+            # Batches of one size serve graphs that were exported for that size, and are always summed in one order.
+            rows = np.resize(rows, (self._batch_rows, rows.shape[1]))
+        pieces = np.hsplit(rows, len(self._inputs))
+        return self.run(
+            {
+                value.name: np.ascontiguousarray(
+                    piece[:, 0] if len(_shape(value)) == 1 else piece, _DTYPES[value.type.tensor_type.elem_type]
+                )
+                for value, piece in zip(self._inputs, pieces, strict=True)
+            }
+        )
+
+
+def _shape(value: Any) -> list[int | None]:
+    return [axis.dim_value if axis.dim_value > 0 else None for axis in value.type.tensor_type.shape.dim]
+
+
+def _texts(strings: Sequence[bytes]) -> list[str]:
+    return [string.decode(errors="replace") for string in strings]
+
+
+def _unzip(graph: Graph) -> None:
+    """The converters' default output is a dictionary per row; take the matrix that it is made from."""
+    for node in [node for node in graph.graph.node if node.op_type == "ZipMap"]:
+        node.op_type, node.domain = "Identity", ""
+        node.ClearField("attribute")
+        for value in graph.graph.output:
+            if value.name in node.output:
+                value.type.CopyFrom(schema().TypeProto(tensor_type={"elem_type": _FLOAT}))
+        if all(entry.domain for entry in graph.opset_import):
+            graph.opset_import.add(domain="", version=9)

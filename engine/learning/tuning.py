@@ -1,0 +1,149 @@
+"""Tuning by Optuna's tree-structured Parzen estimator, within a budget of trials."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..progress import SILENT, Progress
+from .fitting import fit
+from .folds import grouped_folds, random_folds, splits
+from .learners import SPACES, Learner, Space, Span
+from .samples import Samples
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best learner, and the loss of every trial."""
+
+    learner: Learner
+    losses: tuple[float, ...]
+
+    @property
+    def loss(self) -> float:
+        return float(np.nanmin(self.losses)) if self.losses else np.nan
+
+
+def tune(learner: Learner, samples: Samples, trials: int, *, folds: int = 3, progress: Progress = SILENT) -> Tuned:
+    """Give it training samples only. Its own folds keep their groups whole, and the first trial is `learner` itself.
+
+    The loss is RMSE, the pinball loss for a quantile, or log loss for a classifier.
+    """
+    if trials < 1:
+        return Tuned(learner, ())
+    if samples.groups is not None and len(np.unique(samples.groups)) > 1:
+        inner = grouped_folds(samples.groups, folds, learner.seed)
+    else:
+        inner = random_folds(len(samples), folds, learner.seed, samples.target if learner.classify else None)
+    losses: dict[str, float] = {}
+
+    def changed(settings: Mapping[str, Any]) -> Learner:
+        return replace(learner, settings={**learner.settings, **settings})
+
+    def loss(settings: Mapping[str, Any]) -> float:
+        # A space of a few words is soon exhausted.
+        if repr(settings) not in losses:
+            predicted = out_of_fold(
+                lambda *_: changed(settings), samples, inner, Progress(is_cancelled=progress.is_cancelled)
+            )
+            losses[repr(settings)] = _loss(learner, samples, predicted)
+        return losses[repr(settings)]
+
+    given = loss({})
+    best, tried = minimise(loss, SPACES[learner.name], trials - 1, seed=learner.seed, progress=progress)
+    return Tuned(changed(best) if any(value < given for value in tried) else learner, (given, *tried))
+
+
+def out_of_fold(
+    choose: Callable[[Samples, Progress], Learner], samples: Samples, folds: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """Each fold's predictions by the learner that `choose` picks, and that is fitted, without seeing that fold."""
+    parts = splits(folds)
+    predicted = classes = np.empty(0)
+    for number, (train, test) in enumerate(parts):
+        step, training = progress.part(number / len(parts), (number + 1) / len(parts)), samples.take(train)
+        learner = choose(training, step)
+        if not number:
+            classes = np.unique(samples.target[np.isfinite(samples.target)]) if learner.classify else np.empty(0)
+            predicted = np.zeros((len(classes) or 1, len(samples)))
+        if learner.classify and len(present := np.unique(training.target)) == 1:
+            # The fold holds all there is of the other classes, and the score must show that they cannot be found.
+            predicted[np.searchsorted(classes, present[0]), test] = 1.0
+            continue
+        fitted = fit(learner, training, Progress(is_cancelled=progress.is_cancelled))
+        if learner.classify:
+            predicted[np.ix_(np.searchsorted(classes, fitted.classes), test)] = fitted.probabilities(samples.take(test))
+        else:
+            predicted[0, test] = fitted.predict(samples.take(test))
+        step.reach(1.0)
+    predicted[:, np.isnan(predicted).any(axis=0)] = np.nan
+    return predicted if classes.size else predicted[0]
+
+
+def _loss(learner: Learner, samples: Samples, predicted: np.ndarray) -> float:
+    labelled = np.isfinite(samples.target)
+    quantile = learner.settings.get("objective") == "quantile"
+    if learner.classify:
+        truth = np.unique(samples.target[labelled])[:, None] == samples.target
+        each = -np.log(np.clip((predicted * truth).sum(axis=0), 1e-6, 1))
+    elif quantile:
+        share, shortfall = learner.settings.get("alpha", 0.9), samples.target - predicted
+        each = np.maximum(share * shortfall, (share - 1) * shortfall)
+    else:
+        each = np.square(predicted - samples.target)
+    weights = (1.0 if samples.weights is None else samples.weights) * (labelled & np.isfinite(each))
+    mean = np.nansum(each * weights) / weights.sum() if weights.any() else np.nan
+    return float(mean if learner.classify or quantile else np.sqrt(mean))
+
+
+def minimise(
+    loss: Callable[[dict[str, Any]], float],
+    space: Space,
+    trials: int,
+    *,
+    start: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> tuple[dict[str, Any], list[float]]:
+    """The settings of least loss, and the loss of each trial. `start` is tried first; a NaN loss never wins."""
+    best, losses = dict(start or {}), []
+    if trials < 1:
+        return best, []
+    with _quiet_optuna() as optuna:
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=int(np.clip(trials // 3, 3, 10)))
+        study = optuna.create_study(sampler=sampler)
+        if start:
+            study.enqueue_trial(dict(start))
+        least = np.inf
+        for _ in progress.over(range(trials)):
+            trial = study.ask()
+            settings = {name: _suggested(trial, name, span) for name, span in space.items()}
+            losses.append(float(loss(settings)))
+            study.tell(trial, losses[-1] if np.isfinite(losses[-1]) else np.inf)
+            if losses[-1] < least:
+                best, least = settings, losses[-1]
+    return best, losses
+
+
+def _suggested(trial: Any, name: str, span: Span | tuple[Any, ...]) -> Any:
+    if not isinstance(span, Span):
+        return trial.suggest_categorical(name, span)
+    if span.whole:
+        return trial.suggest_int(name, int(span.low), int(span.high), log=span.log)
+    return trial.suggest_float(name, span.low, span.high, log=span.log)
+
+
+@contextmanager
+def _quiet_optuna() -> Iterator[Any]:
+    import optuna
+
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield optuna
+    finally:
+        optuna.logging.set_verbosity(verbosity)
