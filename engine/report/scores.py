@@ -81,6 +81,16 @@ def draw_bars(axes: Axes, names: Sequence[str], values: np.ndarray, label: str) 
     _name_rows(axes, names, label)
 
 
+def draw_grouped_bars(axes: Axes, categories: Sequence[str], series: Mapping[str, Sequence[float]], label: str) -> None:
+    """For each category, such as a land cover, a bar per series, such as a learner."""
+    width = 0.8 / len(series)
+    for number, (name, values) in enumerate(series.items()):
+        axes.bar(np.arange(len(categories)) + (number + 0.5) * width - 0.4, values, width, label=name)
+    axes.set_xticks(range(len(categories)), categories)
+    axes.set(ylabel=label)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
 def draw_beeswarm(axes: Axes, names: Sequence[str], values: np.ndarray, contributions: np.ndarray, label: str) -> None:
     """A dot per sample and feature, placed by its contribution and coloured by the rank of the feature's value."""
     from matplotlib import colormaps
