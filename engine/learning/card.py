@@ -63,6 +63,10 @@ class Card:
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
+    @property
+    def has_ranges(self) -> bool:
+        return any(feature.low is not None for feature in self.features)
+
     def part(self, name: str) -> Part:
         for part in self.parts:
             if part.name == name:

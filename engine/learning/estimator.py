@@ -64,7 +64,8 @@ class JoblibEstimator:
         except MemoryError:
             raise
         except Exception as error:  # the file's own code can raise anything
+            reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
             raise ModelError(
-                f"{self._file} cannot be {verb} ({type(error).__name__}: {' '.join(str(error).split())[:200]}). It may be "
-                "damaged, or saved with other versions of its libraries. Export it as ONNX where it was trained."
+                f"{self._file} cannot be {verb} ({reason}). It may be damaged, or saved with other versions of its "
+                "libraries. Export it as ONNX where it was trained."
             ) from None

@@ -77,8 +77,8 @@ def _foreign_card(runner: Runtime | JoblibEstimator, given: tuple[str, ...], fil
     names = runner.names or list(given)
     if not names:
         raise ModelError(
-            f"{file} does not name its {runner.width or 'input'} features, and their order is never guessed. List their "
-            "names in the order of its training columns (FEATURES), or train it on a table with named columns."
+            f"{file} does not name its {runner.width or 'input'} features, and their order is never guessed. "
+            "List them in the order of its training columns (FEATURES), as in blue,green,red,nir."
         )
     if runner.width not in (None, len(names)) or len(set(names)) < len(names):
         raise ModelError(

@@ -1,0 +1,160 @@
+"""Finds a model's features among rasters by name, and brings them to its units, one grid and one calendar."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..io import units
+from ..io.description import counted, date_spans
+from ..io.grid import Extent, Grid
+from ..io.opening import StackInput, open_raster, open_stacks
+from ..io.stack import Stack
+from ..learning.card import Feature
+from ..learning.model import Model
+from ..progress import SILENT, Progress
+
+
+@dataclass(frozen=True)
+class ModelInputs:
+    """A stack per feature. Dated ones all have the same dates; the others have one band."""
+
+    stacks: dict[str, Stack]
+    left_out: tuple[tuple[str, str], ...]
+
+    @property
+    def leading(self) -> Stack:
+        """One with as many bands as the result."""
+        return max(self.stacks.values(), key=lambda stack: stack.is_dated)
+
+    @property
+    def files(self) -> list[str]:
+        return [file for stack in self.stacks.values() for file in stack.files]
+
+
+def model_inputs(
+    model: Model,
+    sources: Sequence[StackInput],
+    *,
+    band_names: Sequence[str] = (),
+    stated_units: Mapping[str, str] | None = None,
+    extent: Extent | None = None,
+    progress: Progress = SILENT,
+) -> ModelInputs:
+    """The grid is that of the first source; `band_names` replace the names of its bands, in order."""
+    if not model.card.features:
+        raise InputError(f"{model.name} does not look at one pixel at a time. Use the algorithm that it was made for.")
+    stated = {_key(name): unit for name, unit in (stated_units or {}).items()}
+    if strangers := set(stated) - set(map(_key, model.card.names)):
+        raise InputError(
+            f"UNITS names {', '.join(sorted(strangers))}, but the features are {', '.join(model.card.names)}."
+        )
+    offered = [
+        named
+        for place, source in enumerate(sources)
+        for named in _named_stacks(source, () if place else band_names, progress)
+    ]
+    grid = offered[0][1].clipped(extent).grid
+    found = _matched(model, offered)
+    stacks = {
+        feature.name: _on_grid(
+            _in_unit(found[feature.name], feature, stated.get(_key(feature.name))), grid, feature.name, model
+        )
+        for feature in model.card.features
+    }
+    return _on_common_dates(stacks)
+
+
+def _key(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def _named_stacks(source: StackInput, names: Sequence[str], progress: Progress) -> list[tuple[str, Stack]]:
+    """Each variable by its name. A file's only variable also goes by the name of the file."""
+    if names:
+        raster = open_raster(source)
+        if len(names) == 1 and raster.is_dated and len(set(raster.names)) == 1:
+            return [(names[0], next(iter(open_stacks(source, progress=progress).values())))]
+        if len(names) != len(raster):
+            raise InputError(
+                f"{raster.label} has {counted(len(raster), 'band')}, but BANDS has {counted(len(names), 'name')}. "
+                "Name every band, in order."
+            )
+        return [(name, raster.select([index])) for index, name in enumerate(names)]
+    named = list(open_stacks(source, progress=progress).items())
+    first = named[0][1]
+    if len(named) == 1 and len(first.files) == 1 and (len(first) == 1 or first.is_dated):
+        named.append((Path(first.files[0]).stem, first))
+    return named
+
+
+def _matched(model: Model, offered: Sequence[tuple[str, Stack]]) -> dict[str, Stack]:
+    found = {}
+    for wanted in model.card.names:
+        exact = [stack for name, stack in offered if name == wanted]
+        alike = exact or [stack for name, stack in offered if _key(name) == _key(wanted)]
+        if any(stack is not alike[0] or (len(stack) > 1 and not stack.is_dated) for stack in alike):
+            where = " and ".join(dict.fromkeys(stack.label for stack in alike))
+            raise InputError(f"More than one band of {where} is called {wanted}. Leave one out, or rename it (BANDS).")
+        found.update({wanted: alike[0]} if alike else {})
+    if missing := [name for name in model.card.names if name not in found]:
+        present = ", ".join(dict.fromkeys(name or "unnamed bands" for name, _ in offered))
+        raise InputError(
+            f"{model.name} needs {', '.join(missing)}, but {offered[0][1].label} and any further rasters hold "
+            f"{present}. Add the rasters that it needs (RASTERS), or name the bands (BANDS); order is never guessed."
+        )
+    return found
+
+
+def _in_unit(stack: Stack, feature: Feature, stated: str | None) -> Stack:
+    """A unit that cannot be converted, such as reflectance, is taken on trust unless the raster names another."""
+    if stated:
+        stack = replace(stack, bands=tuple(replace(band, unit=stated) for band in stack.bands))
+    if not stack.unit and units.known(feature.unit):
+        raise InputError(
+            f"{stack.label} does not state the unit of {feature.name}, which the model takes in {feature.unit}. "
+            f"State it under Advanced (UNITS), as in {feature.name}={feature.unit}."
+        )
+    return stack.in_unit(feature.unit) if feature.unit and (stated or units.known(stack.unit)) else stack
+
+
+def _on_grid(stack: Stack, grid: Grid, name: str, model: Model) -> Stack:
+    if all(grid.offset_in(source.grid) is not None for source in {band.source for band in stack.bands}):
+        return stack.on(grid)
+    # It brings in pandas, which rasters on one grid can do without.
+    from .sampling import kind_of
+
+    kind = "class" if name == model.card.route_by else kind_of(name)
+    return stack.on(grid, "mode" if kind == "class" else "angle" if kind == "angle" else "auto")
+
+
+def _on_common_dates(stacks: dict[str, Stack]) -> ModelInputs:
+    dated = {name: stack for name, stack in stacks.items() if stack.is_dated}
+    if any(len(stack) > 1 for stack in dated.values()):
+        # Beside a series, a lone map with a year or a day in its name, such as a land cover, holds throughout.
+        dated = {name: stack for name, stack in dated.items() if len(stack) > 1}
+    elif len({stack.dates[0] for stack in dated.values()}) > 1:
+        dated = {}
+    left_out = [
+        (f"The date of {stack.label}, {stack.dates[0]}", f"Its one map of {name} was taken to hold on any date.")
+        for name, stack in stacks.items()
+        if stack.is_dated and name not in dated
+    ]
+    common = reduce(np.intersect1d, [stack.dates for stack in dated.values()] or [np.empty(0)])
+    if dated and not common.size:
+        raise InputError(f"The rasters of {', '.join(dated)} have no date in common. Choose data of the same period.")
+    for name, stack in dated.items():
+        if (lost := np.setdiff1d(stack.dates, common)).size:
+            left_out.append((f"{name} on {', '.join(date_spans(lost))}", "Another feature lacks these dates."))
+    aligned = {
+        name: stack.select(np.flatnonzero(np.isin(stack.dates, common)))
+        if name in dated
+        else replace(stack, bands=(replace(stack.bands[0], time=None),))
+        for name, stack in stacks.items()
+    }
+    return ModelInputs(aligned, tuple(left_out))
