@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import partial
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,26 +15,11 @@ from ..io.crs import LONLAT, transform
 from ..io.grid import Grid, Window
 from ..io.resampling import at_positions
 from ..io.stack import Stack
-from ..io.tables.headers import plain, words_in
 from ..io.tables.positions import distinct_places
 from ..progress import SILENT, Progress
-
-Kind = Literal["value", "class", "angle"]
+from .predictors import Kind, kind_of
 
 _BANDS_PER_READ = 64
-_CLASS_WORDS = {"class", "classes", "landcover", "landuse", "lc", "lccs", "igbp", "lulc"}
-_ANGLE_WORDS = {"aspect", "direction", "azimuth", "wdir"}
-_DERIVED_WORDS = {"sin", "cos", "sine", "cosine", "fraction", "share", "pct", "std"}
-
-
-def kind_of(name: str) -> Kind:
-    """What a predictor's name says about how its values may be averaged."""
-    words = set(words_in(name))
-    if words & _DERIVED_WORDS:
-        return "value"
-    if words & _ANGLE_WORDS:
-        return "angle"
-    return "class" if words & _CLASS_WORDS or "landcover" in plain(name) else "value"
 
 
 def sample_stack(
@@ -95,7 +79,7 @@ def sample_stacks(
             lon,
             lat,
             dates,
-            kind=_kind(name, classes, angles),
+            kind=kind_of(name, classes, angles),
             bilinear=bilinear,
             max_age_days=max_age_days,
             progress=progress.part(done / len(stacks), (done + 1) / len(stacks)),
@@ -125,7 +109,9 @@ def on_grid(grid: Grid, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     return _inside(grid, *grid.position(lons, lats))[places]
 
 
-def refuse_apart(stack: Stack, lon: np.ndarray, lat: np.ndarray, dates: np.ndarray | None, max_age_days: int) -> None:
+def refuse_apart(
+    stack: Stack, lon: np.ndarray, lat: np.ndarray, dates: np.ndarray | None, max_age_days: int = 0
+) -> None:
     """Say why if no record lies on the stack, or on its dates."""
     inside = on_grid(stack.grid, lon, lat)
     if not inside.any():
@@ -145,6 +131,21 @@ def refuse_apart(stack: Stack, lon: np.ndarray, lat: np.ndarray, dates: np.ndarr
         )
 
 
+def why_unknown(stack: Stack, frame: pd.DataFrame, values: np.ndarray, max_age_days: int = 0) -> list[tuple[int, str]]:
+    """How many of the sampled values are unknown for each reason."""
+    unknown = np.isnan(values)
+    inside = on_grid(stack.grid, *(frame[axis].to_numpy(float)[unknown] for axis in ("lon", "lat")))
+    met = inside
+    if stack.is_dated and "date" in frame:
+        met = inside & (bands_on(stack, frame["date"].to_numpy()[unknown], max_age_days) >= 0)
+    reasons = {
+        f"The station lies outside {stack.label}.": ~inside,
+        f"{stack.label} has no map of that day.": inside & ~met,
+        f"{stack.label} has no value in the station's cell.": met,
+    }
+    return [(int(rows.sum()), why) for why, rows in reasons.items() if rows.any()]
+
+
 def cell_means(
     frame: pd.DataFrame, grid: Grid, classes: Collection[str] = (), angles: Collection[str] = ()
 ) -> pd.DataFrame:
@@ -161,7 +162,7 @@ def cell_means(
     groups = frame.groupby(keys)
     means = groups[numeric].mean()
     for name in numeric:
-        if (kind := _kind(name, classes, angles)) == "angle":
+        if (kind := kind_of(name, classes, angles)) == "angle":
             turned = np.radians(frame[name])
             sums = frame[keys].assign(sine=np.sin(turned), cosine=np.cos(turned)).groupby(keys).sum(min_count=1)
             means[name] = _direction(sums["sine"], sums["cosine"])
@@ -176,10 +177,6 @@ def cell_means(
     means.insert(len(keys), "lon", ((lon + 180) % 360 - 180)[codes])
     means.insert(len(keys) + 1, "lat", lat[codes])
     return means
-
-
-def _kind(name: str, classes: Collection[str], angles: Collection[str]) -> Kind:
-    return "class" if name in classes else "angle" if name in angles else kind_of(name)
 
 
 def _inside(grid: Grid, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:

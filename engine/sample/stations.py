@@ -14,7 +14,7 @@ from .winter import WATER_YEAR, winter
 
 CONTENTS = {
     "synthetic_stations.csv": "daily depth, SWE, density and weather at 60 stations",
-    "synthetic_station_export.csv": "twelve of them as a logger exports them: in inches, without positions, with faults",
+    "synthetic_station_export.csv": "twelve of them as exported: in inches, without positions, with faults",
     "synthetic_station_sites.csv": "the positions of the stations",
 }
 

@@ -29,13 +29,29 @@ from ...engine.io.tables.source import TEXT_ENDINGS, WORKBOOK_ENDINGS, Reading, 
 from .parameter import Call, Parameter
 from .places import Crs
 from .rasters import crs_text, output_name
-from .values import Choice, Field, Number, Text
+from .values import Choice, Field, Flag, Number, Text
 
 if TYPE_CHECKING:
     from ..algorithm import Given, Preview
 
 _DECIMALS = {"point": ".", "comma": ","}
 _READ_BY_US = (*filter(None, TEXT_ENDINGS), *WORKBOOK_ENDINGS, ".gpkg")
+
+CHECKS = Flag(
+    "CHECKS",
+    "Check the records",
+    "Values out of range, spikes, impossible densities and duplicates become unknown.",
+    default=True,
+    advanced=True,
+)
+SAMPLING = Choice(
+    "SAMPLING",
+    "Sampling",
+    "The value of the cell that holds the station, or one interpolated between the four nearest.",
+    words=("nearest", "bilinear"),
+    default="nearest",
+    advanced=True,
+)
 
 
 @dataclass(frozen=True)
@@ -147,7 +163,7 @@ def table_parameters(
     marking = "Needed only if numbers such as 1,234 leave it open."
     found.append(Choice(f"{prefix}DECIMAL", "Decimal mark", marking, words=tuple(_DECIMALS)))
     found.append(Text(f"{prefix}SHEET", "Sheet or layer", "Needed only if the file holds several tables."))
-    return [replace(parameter, advanced=True) for parameter in found]
+    return [replace(parameter, advanced=True, about=(of,)) for parameter in found]
 
 
 def reading_of(given: Given, quantities: Sequence[Quantity], prefix: str = "") -> Reading:

@@ -29,7 +29,6 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SEPARATORS = ("\t", ";", "|", ",")
 _SPACES = r"\s+"
 _FIRST_LINES = 400
-_CELLS_PER_CHUNK = 3_000_000
 
 
 def read_delimited(path: Path, progress: Progress, most_rows: int | None = None) -> Table:
@@ -128,11 +127,10 @@ def _columns(
         raise InputError(f"{label} has a header but no records. Choose a table with records.")
     # As categories, pandas makes no Python string for each cell; but it sorts them, which is slow if all differ.
     varied = [len({row[at] for row in first if at < len(row)}) > 0.97 * len(first) > 300 for at in range(width + 1)]
-    step, parts = max(1, _CELLS_PER_CHUNK // width), []
-    source = io.BytesIO(b"\n" + content)
     try:
-        for chunk in pd.read_csv(
-            source,
+        cells = pd.read_csv(
+            # An empty line in front keeps pandas 3.1 from turning categories such as 007 into numbers.
+            _Reporting(b"\n" + content, progress),
             sep=separator,
             names=range(width + 1),
             index_col=False,
@@ -140,33 +138,42 @@ def _columns(
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,
-            chunksize=step,
-        ):
-            parts.append([_coded(chunk[at]) for at in range(width + 1)])
-            progress.reach(source.tell() / (len(content) + 1))
+        )
     except pd.errors.ParserError as error:
         number = re.search(r"(?:line|row) (\d+)", str(error))
         quoted = "EOF inside string" in str(error)
         where = f", line {int(number[1]) + header.first_record - (not quoted)}" if number else ""
         problem = "a quotation mark is never closed" if quoted else "there are more cells than the header has names"
         raise InputError(f"{label}{where}: {problem}. Correct the line.") from None
-    return [_joined(pieces) for pieces in zip(*parts, strict=True)]
+    return [_texts(cells[at]) for at in progress.part(1, 1).over(range(width + 1))]
 
 
-def _coded(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+class _Reporting(io.BytesIO):
+    """Reports how far pandas has read, and lets the user cancel."""
+
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        super().__init__(data)
+        self._size, self._progress = len(data), progress
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress.reach(self.tell() / self._size)
+        return super().read(size)
+
+    read1 = read
+
+
+def _texts(cells: pd.Series) -> Texts:
+    """Without the empty line that was put in front."""
     if cells.dtype == "category":
-        return cells.cat.codes.to_numpy(), cells.cat.categories.to_numpy(object)
-    return pd.factorize(cells.to_numpy())
-
-
-def _joined(pieces: tuple[tuple[np.ndarray, np.ndarray], ...]) -> Texts:
-    """The chunks as one column, without the empty line that was put in front."""
-    stripped = np.array([text.strip() for _, texts in pieces for text in texts.tolist()], object)
-    places, distinct = pd.factorize(stripped)
-    by_piece = np.split(places.astype(np.int32), np.cumsum([len(texts) for _, texts in pieces])[:-1])
-    codes = np.concatenate([own[codes] for own, (codes, _) in zip(by_piece, pieces, strict=True)])
-    return Texts(codes[1:], distinct.tolist())
+        codes, written = cells.cat.codes.to_numpy()[1:], cells.cat.categories.tolist()
+    else:
+        codes, distinct = pd.factorize(cells.to_numpy()[1:])
+        written = distinct.tolist()
+    stripped = [text.strip() for text in written]
+    if stripped == written:
+        return Texts(codes, written)
+    places, distinct = pd.factorize(np.array(stripped, object))
+    return Texts(places[codes], distinct.tolist())
 
 
 def _refuse_surplus(table: Table, named: int, separator: str) -> None:

@@ -14,7 +14,7 @@ from .quantities import Quantity
 # Words that leave a header's meaning as it is.
 _FILLER = re.compile(
     r"\b((start|end) of (day|month) values|local standard|local|lst|utc|gmt|wgs ?84|decimal|dd|mean|avg|average|"
-    r"daily|observed|measured|value)\b"
+    r"daily|(?<!temperature )observed|measured|value)\b"
 )
 _BRACKETED = re.compile(r"[(\[{]([^)\]}]*)[)\]}]")
 

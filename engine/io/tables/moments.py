@@ -50,10 +50,7 @@ def find_moments(table: Table, quantity: Quantity) -> Moments | None:
         # A column that is called a date but holds none is refused, with its first value.
         named = [found.header for found in matches(table.names, DATE) if found.rank <= 0]
         return Moments(*table.times(named[0]), (named[0],)) if named else None
-    known = moments.times[~np.isnat(moments.times)] if quantity.kind == "time" else None
-    if known is None or (known != known.astype("datetime64[D]")).any():
-        return moments
-    return _with_clock(table, moments)
+    return with_clock(table, moments) if quantity.kind == "time" else moments
 
 
 def in_utc(table: Table, moments: Moments) -> np.ndarray:
@@ -120,9 +117,10 @@ def _months(table: Table, header: str) -> np.ndarray:
     return Table(table.label, {header: numbered}, table.lines, row_word=table.row_word).numbers(header)
 
 
-def _with_clock(table: Table, moments: Moments) -> Moments:
+def with_clock(table: Table, moments: Moments) -> Moments:
+    """Dates with the time of day from a column of its own, if there is one."""
     clock, minute = _header(table, _CLOCK, moments.headers), _header(table, _MINUTE)
-    if clock is None or _holds_dates(table, clock):
+    if clock is None or _holds_dates(table, clock) or (moments.times.astype("datetime64[D]") < moments.times).any():
         return moments
     seconds, offsets = table.clocks(clock)
     if minute and not np.any(seconds % 3600 > 0):

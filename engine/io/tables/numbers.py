@@ -10,8 +10,7 @@ import numpy as np
 
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nd", "nodata", "no data", "missing"]
-    + ["m", "-", "--", "---", "----", "–", "—", ".", "?", "#div/0!", "#value!", "#num!", "#nv", "\\n"]
-)
+).union(["m", "-", "--", "---", "----", "–", "—", ".", "?", "#div/0!", "#value!", "#num!", "#nv", "\\n"])
 TRACE = frozenset(["t", "tr", "trace"])
 # −99.9 is not among them: it is a longitude too. The range checks catch it.
 SENTINELS = (-999.0, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0, -32768.0)

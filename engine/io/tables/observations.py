@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ...errors import InputError
 from ...progress import SILENT, Progress
 from .agencies import as_records
 from .headers import Match, conversion, matches, recognised, split_unit
-from .moments import find_moments, in_utc
+from .moments import find_moments, in_utc, with_clock
 from .positions import distinct_places, find_positions, stated_above
 from .quantities import DATE, ELEVATION, LAT, LON, STATION, Quantity
 from .reading import read_table
@@ -30,6 +31,7 @@ class Observations:
     """`frame` has the table's rows in order: the canonical columns, then the user's others.
 
     `columns` and `units` say where each canonical column came from, and `notes` what the user should know.
+    `times` are those of the records as written, with their time of day.
     """
 
     frame: pd.DataFrame
@@ -38,6 +40,7 @@ class Observations:
     columns: dict[str, str]
     units: dict[str, str]
     notes: tuple[str, ...]
+    times: np.ndarray | None = None
 
     @property
     def label(self) -> str:
@@ -57,6 +60,7 @@ class _Found:
     units: dict[str, str] = field(default_factory=dict)
     used: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    times: np.ndarray | None = None
 
 
 def read_observations(
@@ -85,7 +89,7 @@ def read_observations(
     columns = [*canonical.values(), *(table.typed(header) for header in progress.part(1, 1).over(others))]
     frame = pd.DataFrame(dict(zip(distinct_headers([*canonical, *headers]), columns, strict=True)), copy=False)
     files = (*table.files, *table_files(reading.sites))
-    return Observations(frame, table, files, found.columns, found.units, tuple(found.notes))
+    return Observations(frame, table, files, found.columns, found.units, tuple(found.notes), found.times)
 
 
 def describe_table(
@@ -105,12 +109,13 @@ def describe_table(
     return " ".join([sentence, *found.notes]), columns, found.units
 
 
-def missing(table: Table, quantity: Quantity) -> InputError:
-    remedy = f"Choose its column ({quantity.key}_FIELD)"
+def missing(table: Table, quantity: Quantity, *alternatives: Quantity) -> InputError:
+    remedy = f"Choose its column ({', '.join(f'{one.key}_FIELD' for one in (quantity, *alternatives))})"
+    label = " or ".join(one.label for one in (quantity, *alternatives))
     if quantity.name in (LON.name, LAT.name):
         remedy = "Choose the columns (LON_FIELD, LAT_FIELD), or a second table with the stations' positions (SITES)"
     return InputError(
-        f"{table.label} has no column that is recognised as the {quantity.label}, such as {quantity.name}. "
+        f"{table.label} has no column that is recognised as the {label}, such as {quantity.name}. "
         f"{remedy}. Its columns are {table.listed()}."
     )
 
@@ -124,6 +129,9 @@ def _recognise(
             days = moments.times.astype("datetime64[D]").astype("datetime64[s]")
             found.values[quantity.name] = days if quantity.kind == "date" else in_utc(table, moments)
             found.columns[quantity.name], calendar = ", ".join(moments.headers), moments.headers
+            found.times = moments.times
+            with suppress(InputError):  # a date stands without its time of day, which may be a word such as "noon"
+                found.times = with_clock(table, moments).times
             # A column that also holds the time of day is kept, since the date alone would lose it.
             if len(calendar) == 1 and (quantity.kind == "time" or not (days < moments.times).any()):
                 found.used += calendar

@@ -112,6 +112,12 @@ TEMPERATURE = Quantity(
     "temperature airtemperature temp airtemp tavg tmean tair ta temperatur lufttemperatur 气温",
     "°C",
 )
+COLDEST = Quantity(
+    "tmin_c", "TMIN", "lowest air temperature", "tmin airtemperatureminimum temperatureminimum mintemp tempmin", "°C"
+)
+WARMEST = Quantity(
+    "tmax_c", "TMAX", "highest air temperature", "tmax airtemperaturemaximum temperaturemaximum maxtemp tempmax", "°C"
+)
 PRECIPITATION = Quantity(
     "precipitation_mm",
     "PRECIPITATION",
@@ -128,3 +134,8 @@ ACCUMULATED = Quantity(
     "mm",
 )
 SNOW = (DEPTH, SWE, SNOW_PRESSURE, DENSITY)
+WEATHER = (TEMPERATURE, COLDEST, WARMEST, PRECIPITATION, ACCUMULATED)
+RECORD = (STATION, DATE, LON, LAT)
+# What a map is validated for, by the word that names it; and any other column that the user chooses.
+VALIDATED = {"depth": DEPTH, "swe": SWE, "density": DENSITY}
+OBSERVED = Quantity("observed", "OBSERVED", "observed value", "")

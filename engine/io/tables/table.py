@@ -59,7 +59,7 @@ Column = Texts | np.ndarray  # an array holds numbers or datetime64, from a sour
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`lines` holds each row's line in the file, or its number in a layer. `preamble` is what stood above the header."""
+    """`lines` holds each row's line in the file, or its number in a layer. `preamble` stood above the header."""
 
     label: str
     columns: dict[str, Column]

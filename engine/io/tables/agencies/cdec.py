@@ -16,6 +16,8 @@ _SENSORS = {
     "2": "precipitation accumulated",
     "45": "precipitation",
     "30": "temperature",
+    "31": "tmax",
+    "32": "tmin",
 }
 _RAW_SWE, _REVISED_SWE = "3", "82"
 _NO_READING = re.compile("BRT|ART")  # below or above the sensor's rating table

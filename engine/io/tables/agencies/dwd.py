@@ -12,6 +12,8 @@ _COLUMNS = {
     "SH_TAG": "depth (cm)",
     "WASH_6": "swe (mm)",
     "TMK": "temperature (°C)",
+    "TNK": "tmin_c",
+    "TXK": "tmax_c",
     "RSK": "precipitation (mm)",
     "RS": "precipitation (mm)",
 }
