@@ -1,0 +1,92 @@
+"""Boosted trees for the broad pattern, and GTWNN on their out-of-fold residuals for the local one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..learning.card import Card
+from ..learning.fitting import Fitted, fit
+from ..learning.folds import splits
+from ..learning.learners import Learner
+from ..learning.model import Model
+from ..learning.samples import Samples
+from ..progress import SILENT, Progress
+from .interpolators import Interpolator, Settings
+from .points import Points, Scaling
+from .pretrained import PLAUSIBLE_KG_M3, TASK
+from .tuning import Choices, tuned_settings
+
+_TREES = {
+    "n_estimators": 140,
+    "learning_rate": 0.09,
+    "num_leaves": 31,
+    "min_child_samples": 20,
+    "colsample_bytree": 0.4,
+    "max_bin": 63,
+}
+_CORRECTION = 0.8  # neighbours' residuals are partly their own sites' quirks
+
+
+@dataclass(frozen=True)
+class Boosted:
+    """The trees of every fold are kept and averaged, which also keeps them from learning single stations by place."""
+
+    trees: tuple[Fitted | Model, ...]
+    correction: Interpolator
+    depth_column: int | None
+
+    @property
+    def settings(self) -> Settings:
+        return self.correction.settings
+
+    @property
+    def scaling(self) -> Scaling:
+        return self.correction.scaling
+
+    def predict(self, points: Points, progress: Progress = SILENT) -> np.ndarray:
+        features = _features(points, self.depth_column)
+        trend = np.mean([trees.predict(features) for trees in self.trees], axis=0, dtype=float)
+        return np.clip(trend + _CORRECTION * np.nan_to_num(self.correction.predict(points, progress)), *PLAUSIBLE_KG_M3)
+
+    def compiled(self) -> Boosted:
+        """The same trees in the form that maps quickly."""
+        from ..learning.conversion import to_model
+
+        card = Card(TASK)
+        return replace(self, trees=tuple(to_model(one, card) if isinstance(one, Fitted) else one for one in self.trees))
+
+
+def fit_boosted(
+    points: Points,
+    values: np.ndarray,
+    folds: np.ndarray,
+    choices: Choices,
+    depth_column: int | None,
+    progress: Progress = SILENT,
+) -> Boosted:
+    """`depth_column` is the predictor that holds snow depth, if there is one."""
+    samples = Samples.of(_features(points, depth_column), values)
+    settings = {**_TREES, "min_child_samples": int(np.clip(len(values) // 50, 3, _TREES["min_child_samples"]))}
+    trees, residuals, quiet = [], np.array(values, float), replace(progress, on_fraction=SILENT.on_fraction)
+    for seed, (train, test) in enumerate(progress.over(splits(folds))):
+        trees.append(fit(Learner("lightgbm", settings, seed=seed), samples.take(train), quiet))
+        residuals[test] -= trees[-1].predict(samples.take(test))
+    chosen = tuned_settings("gtwnn", points, residuals, folds, choices, progress)
+    return Boosted(tuple(trees), Interpolator("gtwnn", chosen, points, residuals), depth_column)
+
+
+def _features(points: Points, depth_column: int | None) -> dict[str, np.ndarray]:
+    """Predictors, place and time. Density is an amount per depth, so each number is offered per depth too."""
+    features = {"day": points.places.day, "day_of_season": points.day_of_season}
+    features.update(zip("xyz", points.places.position.T, strict=False))
+    for column, (kind, values) in enumerate(zip(points.kinds, points.predictors.T, strict=True)):
+        if kind == "angle":
+            features[f"sine_{column}"] = np.nan_to_num(np.sin(np.radians(values)))
+            features[f"cosine_{column}"] = np.nan_to_num(np.cos(np.radians(values)))
+            continue
+        features[f"predictor_{column}"] = values
+        if kind == "value" and depth_column not in (None, column):
+            features[f"per_depth_{column}"] = values / np.maximum(points.predictors[:, depth_column], 1)
+    return features

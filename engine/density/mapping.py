@@ -1,0 +1,140 @@
+"""Density maps from depth alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import ModelError
+from ..io.blocks import Block, run_blocks
+from ..io.description import day_text, describe, period_text, stack_tags
+from ..io.grid import Extent
+from ..io.opening import StackInput
+from ..io.staging import FilePath, Staging
+from ..io.writer import NO_CLASS, StackWriter
+from ..progress import SILENT, Progress
+from ..report.builder import Report
+from ..report.maps import add_map
+from .depth_maps import DensityOfDepth, DepthTally, code_counts, open_depth
+from .model_report import add_model_use, which_ran
+from .predictors import Predictors
+from .pretrained import DensityModel, Estimates
+from .words import DENSITY, MODEL_USED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class DensityMap:
+    report: Report
+    mean_density: float
+
+
+@dataclass
+class DailyMeans:
+    """The mean of each band's known cells, added up over blocks."""
+
+    total: np.ndarray
+    count: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> DailyMeans:
+        known = ~np.isnan(values)
+        return cls(values.sum(axis=(1, 2), dtype=float, where=known), np.count_nonzero(known, axis=(1, 2)))
+
+    def add(self, bands: range, other: DailyMeans) -> None:
+        self.total[bands] += other.total
+        self.count[bands] += other.count
+
+    @property
+    def overall(self) -> float:
+        return float(self.total.sum() / self.count.sum()) if self.count.any() else np.nan
+
+    def add_figures(self, report: Report, dates: np.ndarray, path: FilePath) -> int:
+        """The map of the middle one of the days with most snow, whose band is returned, and the course of the mean."""
+        fullest = np.flatnonzero(self.count >= 0.95 * self.count.max())
+        band = int(fullest[fullest.size // 2])
+        add_map(report, f"Density on {day_text(dates[band])}; grey where there is no snow, too", path, DENSITY, band)
+
+        def draw(axes: Axes) -> None:
+            axes.plot(dates, self.total / np.where(self.count, self.count, np.nan), ".-", markersize=3)
+            axes.set(ylabel="Density (kg/m³)")
+            axes.grid()
+
+        if dates.size > 1:
+            report.plot("Mean density of the cells with snow", lambda figure: draw(figure.subplots()), (8.0, 2.8))
+        return band
+
+
+def map_snow_density(
+    depth: StackInput,
+    output: FilePath,
+    *,
+    variable: str | None = None,
+    unit: str | None = None,
+    day: date | None = None,
+    extent: Extent | None = None,
+    model: FilePath | None = None,
+    trust_joblib: bool = False,
+    predictors: Sequence[StackInput] = (),
+    low: FilePath | None = None,
+    high: FilePath | None = None,
+    model_used: FilePath | None = None,
+    report: FilePath | None = None,
+    progress: Progress = SILENT,
+) -> DensityMap:
+    """A stack in kg/m³, NaN where there is no snow or its depth is unknown. `low` and `high` bound the 80% interval."""
+    series = open_depth(depth, variable, unit, day, extent, progress)
+    stack, chosen = series.stack, DensityModel.open(model, trust_joblib)
+    if (low or high) and not chosen.has_interval:
+        raise ModelError(f"{chosen.model.name} gives no interval. Leave out the low and high outputs.")
+    work = DensityOfDepth.of(stack, chosen, Predictors.open(predictors), bool(low or high))
+    inputs = [*stack.files, *work.predictors.files, *filter(None, [model])]
+    tally, means, counts = DepthTally(), DailyMeans(*np.zeros((2, len(stack)))), code_counts(np.empty(0))
+    with Staging([output, low, high, model_used, report], inputs) as staging:
+        with ExitStack() as files:
+            writer = partial(StackWriter, grid=stack.grid, labels=list(stack.dates), tags=stack_tags(stack))
+            densities = {
+                place: files.enter_context(writer(staging[path], unit="kg/m³", variable="density"))
+                for place, path in enumerate([output, low, high])
+                if path
+            }
+            codes = model_used and files.enter_context(writer(staging[model_used], classes=MODEL_USED))
+            blocks = run_blocks(partial(_block, work), work.blocks(48), progress.part(0, 0.95))
+            for block, (found, depths, sums, used) in blocks:
+                for place, target in densities.items():
+                    target.write(found.density[place], block)
+                if codes:
+                    codes.write(np.nan_to_num(found.code, nan=NO_CLASS), block)
+                tally.add(depths)
+                means.add(block.bands, sums)
+                counts += used
+        tally.check(stack)
+        period = period_text(stack.dates[0], stack.dates[-1])
+        answer = f"The snow of {period} has a mean density of {means.overall:.0f} kg/m³. {which_ran(counts)}"
+        if not means.count.any():
+            lack = "known predictors" if tally.snow else "snow"
+            answer = f"No cell of {stack.label} has {lack}, so the density map is empty."
+        page = Report("Snow density from depth", answer, omissions=list(series.left_out))
+        page.inputs = {"Depth": f"{stack.label}: {describe(stack)}", "Model": chosen.model.name}
+        page.parameters = {"Predictors": work.predictors.names, "Unit given": unit, "Date given": day}
+        tally.describe(page)
+        band = means.add_figures(page, stack.dates, staging[output])
+        if model_used:
+            add_map(page, "The model that ran on that day", staging[model_used], MODEL_USED, band)
+        add_model_use(page, chosen, counts, "Cells × dates")
+        page.save(staging, report, progress.part(0.95, 1))
+    return DensityMap(page, means.overall)
+
+
+def _block(work: DensityOfDepth, block: Block) -> tuple[Estimates, DepthTally, DailyMeans, np.ndarray]:
+    depth = work.depth.read(block.window, block.bands)
+    found = work(block, depth)
+    return found, DepthTally.of(depth), DailyMeans.of(found.density[0]), code_counts(found.code)

@@ -1,0 +1,184 @@
+"""Predictor rasters by name: static or dated, numbers, classes or angles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..errors import InputError
+from ..io import units
+from ..io.description import quantity_of, step_of
+from ..io.grid import Grid, Window
+from ..io.opening import StackInput, open_stacks
+from ..io.resampling import Resampling
+from ..io.stack import Stack
+from ..io.tables.headers import matches
+from ..io.tables.quantities import DEPTH, SNOW_PRESSURE, SWE
+from ..progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..analysis.sampling import Kind
+
+_RESAMPLING: dict[str, Resampling] = {"value": "auto", "class": "mode", "angle": "angle"}
+
+
+def names_swe(name: str) -> bool:
+    return bool(matches([name], SWE) or matches([name], SNOW_PRESSURE) or re.search("(?i)(?<![a-z])swe(?![a-z])", name))
+
+
+def refuse_swe(what: str) -> InputError:
+    return InputError(
+        f"{what} is snow water equivalent. With depth it gives density away, so the scores would be false, and where "
+        "SWE is known no model is needed. Leave it out of the predictors."
+    )
+
+
+def without_date(stack: Stack) -> Stack:
+    return replace(stack, bands=tuple(replace(band, time=None) for band in stack.bands))
+
+
+def read_on_dates(stack: Stack, window: Window, dates: np.ndarray, max_age_days: int = 0) -> np.ndarray:
+    """(dates, height, width), NaN on a date without a band; for an undated stack, (1, height, width)."""
+    if not stack.is_dated:
+        return stack.read(window, [0])
+    from ..analysis.sampling import bands_on
+
+    bands = bands_on(stack, dates, max_age_days)
+    needed, which = np.unique(bands[bands >= 0], return_inverse=True)
+    if needed.size == dates.size:
+        return stack.read(window, needed)
+    values = np.full((dates.size, *window.shape), np.nan, np.float32)
+    if needed.size:
+        values[bands >= 0] = stack.read(window, needed)[which]
+    return values
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """`depth` is the name of the one that holds snow depth, if any."""
+
+    stacks: Mapping[str, Stack] = field(default_factory=dict)
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    depth: str | None = None
+
+    @classmethod
+    def open(
+        cls,
+        sources: Sequence[StackInput],
+        classes: Collection[str] = (),
+        angles: Collection[str] = (),
+        progress: Progress = SILENT,
+    ) -> Predictors:
+        """Every variable or named band of every source. One without a name is called after its file."""
+        if not sources:
+            return cls()
+        from ..analysis.sampling import kind_of
+
+        stacks: dict[str, Stack] = {}
+        for source in sources:
+            for name, stack in _named(open_stacks(source, progress=progress)):
+                if quantity_of(stack) == "swe" or names_swe(name):
+                    raise refuse_swe(f"The predictor {name} in {stack.label}")
+                if name in stacks and stacks[name].files != stack.files:
+                    raise InputError(
+                        f"{stacks[name].label} and {stack.label} both hold {name}. Keep one, or join them with Build "
+                        "time stack."
+                    )
+                stacks[name] = stack
+        kinds = {name: "class" if name in classes else "angle" if name in angles else kind_of(name) for name in stacks}
+        for name, stack in stacks.items():
+            if kinds[name] == "class" and len(stack) == 1:  # a land cover map serves beyond the year in its name
+                stacks[name] = without_date(stack)
+        depths = [name for name, stack in stacks.items() if quantity_of(stack) == "depth" or matches([name], DEPTH)]
+        if depths and stacks[depths[0]].unit:
+            stacks[depths[0]] = stacks[depths[0]].in_unit("cm")
+        return cls(stacks, kinds, depths[0] if depths else None)  # type: ignore[arg-type]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.stacks)
+
+    @property
+    def files(self) -> list[str]:
+        return [file for stack in self.stacks.values() for file in stack.files]
+
+    @property
+    def grid(self) -> Grid:
+        """That of the finest dated predictor, or else of the first."""
+        dated = [stack.grid for stack in self.stacks.values() if stack.is_dated]
+        return min(dated, key=lambda grid: grid.cell_size_m) if dated else next(iter(self.stacks.values())).grid
+
+    def on(self, grid: Grid) -> Predictors:
+        aligned = {name: stack.on(grid, _RESAMPLING[self.kinds[name]]) for name, stack in self.stacks.items()}
+        return replace(self, stacks=aligned)
+
+    def renamed(self, old_names: Mapping[str, str]) -> Predictors:
+        """Only these, each under the key that maps to its present name."""
+        stacks = {new: self.stacks[old] for new, old in old_names.items()}
+        depth = next((new for new, old in old_names.items() if old == self.depth), None)
+        return Predictors(stacks, {new: self.kinds[old] for new, old in old_names.items()}, depth)
+
+    def for_model(self, wanted: Mapping[str, str]) -> Predictors:
+        """Those that a model takes, under its names and in its units. `elevation` serves for `elevation_m`."""
+        names = {}
+        for feature in wanted:
+            spellings = feature.lower(), feature.lower().rpartition("_")[0] if wanted[feature] else ""
+            names[feature] = next((name for one in spellings for name in self.stacks if name.lower() == one), "")
+            if not names[feature]:
+                raise InputError(
+                    f"The model needs the predictor {feature}, and was given {', '.join(self.stacks) or 'none'}. Add a "
+                    "raster or a band of that name (PREDICTORS)."
+                )
+        found = self.renamed(names)
+        converted = {
+            name: stack.in_unit(wanted[name]) if units.known(wanted[name]) and stack.unit else stack
+            for name, stack in found.stacks.items()
+        }
+        return replace(found, stacks=converted)
+
+    def max_age_days(self, name: str) -> int:
+        """A weekly, monthly or yearly map holds until the next is due. Depth changes too fast for that."""
+        stack = self.stacks[name]
+        if not stack.is_dated or name == self.depth:
+            return 0
+        step = step_of(stack.dates)
+        return int(step.astype(int)) * {"D": 1, "M": 31, "Y": 366}[np.datetime_data(step.dtype)[0]] - 1
+
+    def read(self, window: Window, dates: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            name: read_on_dates(stack, window, dates, self.max_age_days(name)) for name, stack in self.stacks.items()
+        }
+
+    def at(self, records: pd.DataFrame, progress: Progress = SILENT) -> dict[str, np.ndarray]:
+        """At each record's place and date. Rasters coarser than `grid` are interpolated, as they are for the map."""
+        from ..analysis.sampling import sample_stacks
+
+        values: dict[str, np.ndarray] = {}
+        for name in progress.over(self.names):
+            stack, kind = self.stacks[name], self.kinds[name]
+            values |= sample_stacks(
+                {name: stack},
+                records,
+                classes=[name] if kind == "class" else [],
+                angles=[name] if kind == "angle" else [],
+                bilinear=stack.grid.cell_size_m > 1.5 * self.grid.cell_size_m,
+                max_age_days=self.max_age_days(name),
+                progress=replace(progress, on_fraction=SILENT.on_fraction),
+            )
+        return values
+
+
+def _named(stacks: Mapping[str, Stack]) -> Iterable[tuple[str, Stack]]:
+    for name, stack in stacks.items():
+        name = name or Path(stack.label).name.split(".")[0]
+        if stack.is_dated or len(stack) == 1:
+            yield name, stack
+        else:
+            yield from ((f"{name}_{band + 1}", stack.select([band])) for band in range(len(stack)))
