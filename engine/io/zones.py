@@ -5,20 +5,31 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 from ..errors import InputError
+from .grid import Extent
 from .guard import reading
 
 
 @dataclass(frozen=True)
 class Zones:
-    """One name and one WKB geometry per feature. Features that share a name are one zone."""
+    """One name and one WKB geometry per feature. Features that share a name are one zone.
+
+    `unnamed` holds the indexes of those that had no name, and go by their number.
+    """
 
     names: tuple[str, ...]
     shapes: tuple[bytes, ...]
     crs: str
     files: tuple[str, ...] = ()
+    unnamed: tuple[int, ...] = ()
+
+    @property
+    def extent(self) -> Extent:
+        shapes = [shape for shape in map(ogr.CreateGeometryFromWkb, self.shapes) if not shape.IsEmpty()]
+        west, east, south, north = zip(*[shape.GetEnvelope() for shape in shapes] or [(0, 0, 0, 0)], strict=True)
+        return Extent(min(west), min(south), max(east), max(north), self.crs)
 
 
 ZoneInput = Zones | str | os.PathLike[str]
@@ -53,4 +64,5 @@ def checked_zones(names: list[str], shapes: list[bytes], crs: str, source: str) 
         raise InputError(f"{source} has no features with a geometry. Choose another layer.")
     if not crs:
         raise InputError(f"{source} does not state its CRS. Set the layer's CRS.")
-    return Zones(tuple(name or str(number) for number, name in enumerate(names, 1)), tuple(shapes), crs, (source,))
+    numbered = tuple(name or str(number) for number, name in enumerate(names, 1))
+    return Zones(numbered, tuple(shapes), crs, (source,), tuple(index for index, name in enumerate(names) if not name))
