@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,11 +14,14 @@ from ..errors import InputError
 from ..io import units
 from ..io.description import counted, date_spans
 from ..io.grid import Extent, Grid
-from ..io.opening import StackInput, open_raster, open_stacks
+from ..io.opening import StackInput, open_bands, open_series
 from ..io.stack import Stack
 from ..learning.card import Feature
 from ..learning.model import Model
 from ..progress import SILENT, Progress
+
+# A lone map this far from the other dates is a survey, such as a canopy height; a nearer one is a day mixed up.
+_UNRELATED = np.timedelta64(31, "D")
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class ModelInputs:
 
     stacks: dict[str, Stack]
     left_out: tuple[tuple[str, str], ...]
+    cautions: tuple[str, ...]
 
     @property
     def leading(self) -> Stack:
@@ -59,15 +64,14 @@ def model_inputs(
         for place, source in enumerate(sources)
         for named in _named_stacks(source, () if place else band_names, progress)
     ]
-    grid = offered[0][1].clipped(extent).grid
-    found = _matched(model, offered)
-    stacks = {
-        feature.name: _on_grid(
-            _in_unit(found[feature.name], feature, stated.get(_key(feature.name))), grid, feature.name, model
-        )
-        for feature in model.card.features
-    }
-    return _on_common_dates(stacks)
+    grid, found = offered[0][1].clipped(extent).grid, _matched(model, offered)
+    stacks, left_out = {}, []
+    for feature in model.card.features:
+        series = open_series(found[feature.name], progress=progress)
+        converted = _in_unit(series.stack, feature, stated.get(_key(feature.name)))
+        stacks[feature.name] = _on_grid(converted, grid, feature.name, model)
+        left_out += series.left_out
+    return _on_common_dates(stacks, left_out)
 
 
 def _key(name: str) -> str:
@@ -76,21 +80,23 @@ def _key(name: str) -> str:
 
 def _named_stacks(source: StackInput, names: Sequence[str], progress: Progress) -> list[tuple[str, Stack]]:
     """Each variable by its name. A file's only variable also goes by the name of the file."""
+    bands = open_bands(source, progress)
     if names:
-        raster = open_raster(source)
-        if len(names) == 1 and raster.is_dated and len(set(raster.names)) == 1:
-            return [(names[0], next(iter(open_stacks(source, progress=progress).values())))]
-        if len(names) != len(raster):
+        one_series = len(names) == 1 and len({band.name for band in bands}) == 1 and all(band.time for band in bands)
+        if len(names) != len(bands) and not one_series:
             raise InputError(
-                f"{raster.label} has {counted(len(raster), 'band')}, but BANDS has {counted(len(names), 'name')}. "
-                "Name every band, in order."
+                f"{Stack.of(bands).label} has {counted(len(bands), 'band')}, but BANDS has "
+                f"{counted(len(names), 'name')}. Name every band, in order."
             )
-        return [(name, raster.select([index])) for index, name in enumerate(names)]
-    named = list(open_stacks(source, progress=progress).items())
-    first = named[0][1]
-    if len(named) == 1 and len(first.files) == 1 and (len(first) == 1 or first.is_dated):
-        named.append((Path(first.files[0]).stem, first))
-    return named
+        bands = [replace(band, name=names[place % len(names)]) for place, band in enumerate(bands)]
+    variables = defaultdict(list)
+    for band in bands:
+        variables[band.name, () if band.time else band.source.files].append(band)
+    grid = source.grid if isinstance(source, Stack) else None
+    named = [(name, Stack(grid or own[0].source.grid, tuple(own))) for (name, _), own in variables.items()]
+    per_file = Counter(stack.files for _, stack in named)
+    alone = [one for _, one in named if per_file[one.files] == len(one.files) == 1 and (one.is_dated or len(one) == 1)]
+    return [*named, *((Path(stack.files[0]).stem, stack) for stack in alone)]
 
 
 def _matched(model: Model, offered: Sequence[tuple[str, Stack]]) -> dict[str, Stack]:
@@ -133,18 +139,13 @@ def _on_grid(stack: Stack, grid: Grid, name: str, model: Model) -> Stack:
     return stack.on(grid, "mode" if kind == "class" else "angle" if kind == "angle" else "auto")
 
 
-def _on_common_dates(stacks: dict[str, Stack]) -> ModelInputs:
+def _on_common_dates(stacks: dict[str, Stack], left_out: list[tuple[str, str]]) -> ModelInputs:
     dated = {name: stack for name, stack in stacks.items() if stack.is_dated}
-    if any(len(stack) > 1 for stack in dated.values()):
-        # Beside a series, a lone map with a year or a day in its name, such as a land cover, holds throughout.
-        dated = {name: stack for name, stack in dated.items() if len(stack) > 1}
-    elif len({stack.dates[0] for stack in dated.values()}) > 1:
-        dated = {}
-    left_out = [
-        (f"The date of {stack.label}, {stack.dates[0]}", f"Its one map of {name} was taken to hold on any date.")
-        for name, stack in stacks.items()
-        if stack.is_dated and name not in dated
-    ]
+    longest, cautions = max((stack.dates for stack in dated.values()), key=len, default=np.empty(0)), []
+    for name, stack in list(dated.items()):
+        if len(stack) == 1 and np.abs(longest - stack.dates[0]).min() > _UNRELATED:
+            cautions.append(f"{stack.label} is dated {stack.dates[0]}, and was taken as {name} on every date.")
+            del dated[name]
     common = reduce(np.intersect1d, [stack.dates for stack in dated.values()] or [np.empty(0)])
     if dated and not common.size:
         raise InputError(f"The rasters of {', '.join(dated)} have no date in common. Choose data of the same period.")
@@ -157,4 +158,4 @@ def _on_common_dates(stacks: dict[str, Stack]) -> ModelInputs:
         else replace(stack, bands=(replace(stack.bands[0], time=None),))
         for name, stack in stacks.items()
     }
-    return ModelInputs(aligned, tuple(left_out))
+    return ModelInputs(aligned, tuple(left_out), tuple(cautions))

@@ -89,7 +89,13 @@ def apply_model(
         result = describe_map(model, inputs, counts, legend)
         add_maps(result, inputs, staging[output], staging[outside] if outside else None)
         add_card(result.report, model)
-        result.report.parameters = {"Part": part, "Names given to the bands": bands or None}
+        result.report.parameters = {
+            "Area of interest": "a rectangle" if extent else "everything",
+            "Part": part,
+            "Names given to the bands": bands or None,
+            "Names given to the features": features or None,
+            "Units given": [f"{name}: {unit}" for name, unit in (units or {}).items()] or None,
+        }
         result.report.save(staging, report, progress.part(0.95, 1))
     return result
 

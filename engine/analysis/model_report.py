@@ -41,6 +41,7 @@ def describe_map(model: Model, inputs: ModelInputs, counts: Counter[object], leg
         "Model applied to rasters", f"{model.name} mapped {what} in {mapped / cells:.1%} of the cells{when}; {trust}."
     )
     report.inputs = {"Model": model.name, **{f"Feature {name}": stack.label for name, stack in inputs.stacks.items()}}
+    report.cautions += inputs.cautions
     if outside > 0.1:
         worst = max(card.names, key=lambda name: counts["outside", name])
         report.caution(f"{outside:.0%} of the map is beyond what the model was trained on, most often in {worst}.")

@@ -54,14 +54,15 @@ class JoblibEstimator:
                 return Answers(values.astype(np.float32))
             probable = hasattr(self._estimator, "predict_proba")
             return Answers(
-                class_indexes(values, self.classes), self._estimator.predict_proba(rows) if probable else None
+                class_indexes(values, self.classes, self._file),
+                self._estimator.predict_proba(rows) if probable else None,
             )
 
     @contextmanager
     def _explained(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except MemoryError:
+        except (MemoryError, ModelError):
             raise
         except Exception as error:  # the file's own code can raise anything
             reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]

@@ -36,15 +36,18 @@ def parse(content: bytes, file: str) -> Graph:
     """The graph, provided that running it needs nothing but these bytes."""
     from google.protobuf.message import DecodeError
 
+    damaged = ModelError(f"{file} is damaged or is not an ONNX model. Copy or download it again, or choose another.")
     try:
         graph = schema().ModelProto.FromString(content)
     except DecodeError:
-        graph = None
-    if graph is None or not (graph.graph.node and graph.graph.output and graph.opset_import):
-        raise ModelError(f"{file} is damaged or is not an ONNX model. Copy or download it again, or choose another.")
+        raise damaged from None
+    if not (graph.graph.node and graph.graph.output and graph.opset_import):
+        raise damaged
     own_functions = {(function.domain, function.name) for function in graph.functions}
     for message in _messages(graph):
         kind = message.DESCRIPTOR.name
+        if not _readable(message):
+            raise damaged
         if kind == "TensorProto" and (message.external_data or message.data_location == message.EXTERNAL):
             raise ModelError(
                 f"{file} keeps some of its weights in another file, and a model may not read other files. "
@@ -66,6 +69,13 @@ def _messages(message: Any) -> Iterator[Any]:
         if field.message_type is not None:
             for child in [value] if hasattr(value, "ListFields") else value:
                 yield from _messages(child)
+
+
+def _readable(message: Any) -> bool:
+    """protobuf hands over a name that is not valid text as bytes."""
+    return not any(
+        isinstance(value, bytes) and field.type == field.TYPE_STRING for field, value in message.ListFields()
+    )
 
 
 def card_of(graph: Graph, file: str) -> Card | None:

@@ -163,9 +163,12 @@ class Model:
             places += step * layers.shape[2]
             flat = layers.reshape(len(layers), -1)
             flat[0][places] = class_values[values] if class_values.size else values
-            if probabilities is not None:
-                for layer, column in zip(flat[1:], probabilities.T, strict=False):
-                    layer[places] = column
+            if len(flat) == 1:
+                continue
+            if probabilities is None:
+                raise ModelError(f"{self.name} gives classes but no probabilities. Do without them, or retrain it.")
+            for layer, column in zip(flat[1:], probabilities.T, strict=True):
+                layer[places] = column
 
 
 def _by_step_and_cell(arrays: Mapping[str, np.ndarray], shape: tuple[int, ...]) -> dict[str, np.ndarray]:

@@ -47,7 +47,7 @@ class Predictor:
         # Summing in another order could tip a tie, so onnxruntime settles those.
         ties = np.flatnonzero(np.abs(margin) <= trees.rounding)
         if ties.size:
-            indexes[ties], probabilities[ties] = run(ties)
+            indexes[ties] = run(ties).values
         return Answers(indexes, probabilities)
 
 

@@ -25,8 +25,11 @@ class Answers(NamedTuple):
     probabilities: np.ndarray | None = None
 
 
-def class_indexes(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
-    return np.argmax([np.ravel(labels) == label for label in classes], axis=0)
+def class_indexes(labels: np.ndarray, classes: Sequence[Any], file: str) -> np.ndarray:
+    matches = np.array([np.ravel(labels) == label for label in classes])
+    if not matches.any(axis=0).all():
+        raise ModelError(f"{file} gives a label that is not among its classes. Export it again, with its labels.")
+    return matches.argmax(axis=0)
 
 
 class Runtime:
@@ -34,6 +37,7 @@ class Runtime:
 
     def __init__(self, graph: Graph, file: str) -> None:
         self.graph, self._file = graph, file
+        self._stated_classes = _stated_classes(graph)
         _unzip(graph)
         constants = {tensor.name for tensor in graph.graph.initializer}
         self._inputs = [value for value in graph.graph.input if value.name not in constants]
@@ -92,18 +96,10 @@ class Runtime:
     @cached_property
     def classes(self) -> list[Any]:
         """A classifier's labels, in the order of its probabilities."""
-        graph = self.graph.graph
-        # Where no single operator classifies, skl2onnx picks the label from a constant.
-        for tensor in graph.initializer:
-            if tensor.name.endswith("classes") and self._label:
-                return [*_texts(tensor.string_data), *tensor.int32_data, *tensor.int64_data]
-        for node in graph.node:
-            for name, labels in attributes(node).items():
-                if name.startswith("classlabels"):
-                    return [*_texts(labels.strings), *labels.ints]
-        if self._label or graph.node[-1].op_type == "Softmax":
-            return list(range((_shape(self._numbers)[-1] or 0) if self._numbers and _shape(self._numbers) else 0))
-        return []
+        if not self._label and self.graph.graph.node[-1].op_type != "Softmax":
+            return []
+        columns = _shape(self._numbers)[-1:] if self._numbers else []
+        return self._stated_classes or list(range(columns[0] or 0) if columns else [])
 
     @cached_property
     def _label(self) -> Any:
@@ -126,15 +122,21 @@ class Runtime:
         batches = [self._batch(matrix[start : start + step]) for start in range(0, len(matrix), step)]
         outputs = {name: np.concatenate([batch[name] for batch in batches])[: len(matrix)] for name in batches[0]}
         numbers = outputs[self._numbers.name] if self._numbers else np.empty(0)
-        if numbers.size != len(matrix) * (len(self.classes) or 1):
+        one_per_class = numbers.size == len(matrix) * (len(self.classes) or 1)
+        if not one_per_class and not (self.classes and self._label):
             raise ModelError(
                 f"{self._file} gives neither one value per pixel nor a probability per class. "
                 "Export a regressor with one target, or a classifier with its label and probabilities."
             )
         if not self.classes:
             return Answers(numbers.ravel())
-        indexes = class_indexes(outputs[self._label.name], self.classes) if self._label else numbers.argmax(axis=1)
-        return Answers(indexes, numbers)
+        if not self._label:
+            return Answers(numbers.argmax(axis=1), numbers)
+        # In their place, a support vector machine gives distances.
+        probable = one_per_class and numbers.ndim == 2 and np.allclose(np.abs(numbers).sum(axis=1), 1, atol=1e-3)
+        return Answers(
+            class_indexes(outputs[self._label.name], self.classes, self._file), numbers if probable else None
+        )
 
     def _batch(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         if self._batch_rows:
@@ -153,6 +155,19 @@ class Runtime:
 
 def _shape(value: Any) -> list[int | None]:
     return [axis.dim_value if axis.dim_value > 0 else None for axis in value.type.tensor_type.shape.dim]
+
+
+def _stated_classes(graph: Graph) -> list[Any]:
+    """From the last node that lists labels, or that picks one from a constant."""
+    constants = {tensor.name: tensor for tensor in graph.graph.initializer}
+    for node in reversed(graph.graph.node):
+        for name, labels in attributes(node).items():
+            if name.startswith("classlabels"):
+                return [*_texts(labels.strings), *labels.ints]
+        if node.op_type == "ArrayFeatureExtractor" and node.input and node.input[0] in constants:
+            tensor = constants[node.input[0]]
+            return [*_texts(tensor.string_data), *tensor.int32_data, *tensor.int64_data]
+    return []
 
 
 def _texts(strings: Sequence[bytes]) -> list[str]:
