@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 _NEGLIGIBLE = 1e-9
+_EDGES_AT_ONCE = 4_000
 
 
 class Runs(NamedTuple):
@@ -36,6 +37,14 @@ def covered_runs(
 
     `sign` is ±1 for each edge, such that outlines turn one way and holes the other.
     """
+    order = np.argsort(zone, kind="stable")
+    # Whole zones are taken a batch at a time, since each edge may be cut into many pieces.
+    cuts = np.unique(np.searchsorted(zone[order], zone[order][_EDGES_AT_ONCE::_EDGES_AT_ONCE]))
+    batches = [_runs(starts[some], ends[some], zone[some], sign[some], shape) for some in np.split(order, cuts)]
+    return Runs(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _runs(starts: np.ndarray, ends: np.ndarray, zone: np.ndarray, sign: np.ndarray, shape: tuple[int, int]) -> Runs:
     edge, points = _cut(starts, ends, shape)
     piece = np.flatnonzero((edge[1:] == edge[:-1]) & (points[1:, 0] != points[:-1, 0]))
     if not piece.size:

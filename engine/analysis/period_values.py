@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from ..errors import InputError
 from ..io.blocks import Block, cut_time
 from ..io.description import date_spans
-from ..io.grid import Window
 from ..io.stack import Stack
 from .periods import Period
 
-_VALUES_PER_READ = 2_000_000
+_VALUES_PER_READ = 4_000_000
 _BYTES_PER_RESULT = 160
 
 
@@ -33,16 +34,28 @@ class Reduction:
 
     def values(self, statistics: Collection[str], block: Block) -> dict[str, np.ndarray]:
         """Any of `mean`, `maximum`, `cv` and `snow_days`, each of shape (periods, height, width)."""
-        found = [self._one(self.periods[number], statistics, block.window) for number in block.bands]
+        found = [
+            self._one(self.periods[number], (values for _, values in pieces), statistics, block.window.shape)
+            for number, pieces in groupby(self._pieces(block), itemgetter(0))
+        ]
         return {name: np.array([one[name] for one in found], np.float32) for name in statistics}
 
-    def _one(self, period: Period, statistics: Collection[str], window: Window) -> dict[str, np.ndarray]:
-        count, snowy = np.zeros((2, *window.shape), np.int32)
-        total, squares = np.zeros((2, *window.shape))
-        highest = np.full(window.shape, np.nan, np.float32)
-        at_once = max(1, _VALUES_PER_READ // count.size)
-        for start in range(0, len(period.bands), at_once):
-            values = self.stack.read(window, period.bands[start : start + at_once])
+    def _pieces(self, block: Block) -> Iterator[tuple[int, np.ndarray]]:
+        """A period's number and some of its dates. Reads span periods, since a long stack is slow to open."""
+        numbers, bands = np.array([(at, band) for at in block.bands for band in self.periods[at].bands]).T
+        at_once = max(1, _VALUES_PER_READ // (block.window.height * block.window.width))
+        for start in range(0, bands.size, at_once):
+            own, firsts = np.unique(numbers[start : start + at_once], return_index=True)
+            values = self.stack.read(block.window, bands[start : start + at_once])
+            yield from zip(own.tolist(), np.split(values, firsts[1:]), strict=True)
+
+    def _one(
+        self, period: Period, pieces: Iterable[np.ndarray], statistics: Collection[str], shape: tuple[int, int]
+    ) -> dict[str, np.ndarray]:
+        count, snowy = np.zeros((2, *shape), np.int32)
+        total, squares = np.zeros((2, *shape))
+        highest = np.full(shape, np.nan, np.float32)
+        for values in pieces:
             unknown = np.isnan(values)
             count += len(values) - unknown.sum(axis=0, dtype=np.int32)
             if "maximum" in statistics:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from ..io.stack import Stack
 TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
 GATHERS_FROM = 3.9  # DEM cells in one cell: twice as coarse, less rounding
 
-_CELLS_AT_ONCE = 250_000
-_LATTICE_M = 2_000.0  # a projection is as good as linear over this distance
+_CELLS_AT_ONCE = 120_000
+_LATTICE_M = 4_000.0  # a projection is as good as linear over this distance
 # Lower and higher than any land: what lies beyond is an undeclared nodata value such as −9999.
 _LAND_M = (-500.0, 9_000.0)
 
@@ -67,9 +68,9 @@ class _Terrain:
         across, down = _rise(heights), _rise(heights.T).T
         per_metre = _smooth(self._cells_per_metre, self.dem.grid, window, np.float32)
         east, north = across * per_metre[0] + down * per_metre[1], across * per_metre[2] + down * per_metre[3]
-        gradient = np.hypot(east, north)
-        length = np.where(gradient > 0, -gradient, np.float32(np.inf))
-        return heights[1:-1, 1:-1], np.degrees(np.arctan(gradient)), east / length, north / length
+        gradient = np.sqrt(east * east + north * north)
+        length = np.float32(-1e-30) - gradient
+        return heights[1:-1, 1:-1], np.arctan(gradient) * np.float32(180 / np.pi), east / length, north / length
 
     def _cells_per_metre(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         """Columns and rows passed in a metre to the east, and in one to the north."""
@@ -96,15 +97,17 @@ class _Terrain:
 
 def _rise(heights: np.ndarray) -> np.ndarray:
     """The rise from one column to the next, by Horn (1981); beside a void, from what neighbours there are."""
-    steps = np.diff(heights, axis=1)
-    left, right = steps[:, :-1], steps[:, 1:]
-    central = (left + right) / 2
-    rise = (central[:-2] + 2 * central[1:-1] + central[2:]) / 4
-    rows, cols = np.nonzero(np.isnan(rise) & ~np.isnan(heights[1:-1, 1:-1]))
-    if rows.size:
-        sides = np.array([side[rows + line, cols] for side in (left, right) for line in (0, 1, 1, 2)])
-        with np.errstate(invalid="ignore"):
-            rise[rows, cols] = np.nansum(sides, axis=0) / np.count_nonzero(~np.isnan(sides), axis=0)
+    central = heights[:, 2:] - heights[:, :-2]
+    pairs = central[:-1] + central[1:]
+    rise = pairs[:-1] + pairs[1:]
+    rise /= 8
+    void = np.isnan(heights[1:-1, 1:-1])
+    rows, cols = np.divmod(np.flatnonzero(np.isnan(rise) & ~void), rise.shape[1])
+    lines = [(rows + line, cols + side) for line in (0, 1, 1, 2) for side in (0, 1)]
+    sides = np.array([heights[row, col + 1] - heights[row, col] for row, col in lines])
+    with np.errstate(invalid="ignore"):
+        rise[rows, cols] = np.nansum(sides, axis=0) / np.count_nonzero(~np.isnan(sides), axis=0)
+    rise[void] = np.nan
     return rise
 
 
@@ -122,7 +125,11 @@ def _smooth(
         return exact(rows, cols).astype(kind)
     down, across = down - down[0], across - across[0]
     lines = lattice[..., across] + np.diff(lattice)[..., across] * (col_part / step).astype(kind)
-    return lines[:, down] + np.diff(lines, axis=1)[:, down] * (row_part / step).astype(kind)[:, None]
+    values, shares = np.empty((len(lines), *window.shape), kind), (row_part / step).astype(kind)[:, None]
+    for line, (top, bottom) in enumerate(pairwise(np.searchsorted(down, np.arange(down[-1] + 2)))):
+        np.multiply((lines[:, line + 1] - lines[:, line])[:, None], shares[top:bottom], out=values[:, top:bottom])
+        values[:, top:bottom] += lines[:, line, None]
+    return values
 
 
 def _bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
@@ -193,15 +200,22 @@ class _Gathered(_Terrain):
 
     def _add(self, sums: np.ndarray, strip: Window, window: Window) -> None:
         """Each DEM cell weighs as the share of a coarse cell that it takes up."""
-        rows, cols, share = _smooth(self._places, self.dem.grid, strip, np.float64)
-        heights, slope, east, north = self.surface(strip)
-        rows, cols = np.floor(rows + 1e-9) - window.row, np.floor(cols + 1e-9) - window.col
-        used = (rows >= 0) & (rows < window.height) & (cols >= 0) & (cols < window.width) & np.isfinite(slope + share)
-        cells, share = (rows[used] * window.width + cols[used]).astype(np.intp), share[used]
-        heights, slope = heights[used].astype(float), slope[used].astype(float)
-        parts = 1.0, share, heights, slope, east[used], north[used], heights**2, slope**2
-        for total, part in zip(sums, parts, strict=True):
-            total += np.bincount(cells, share * part, total.size)
+        rows, cols, share = places = _smooth(self._places, self.dem.grid, strip, np.float64).reshape(3, -1)
+        heights, slope, east, north = (part.ravel() for part in self.surface(strip))
+        np.floor(places[:2], out=places[:2])
+        # Neighbours in a row mostly fall in one coarse cell, and are added up first.
+        void = np.isnan(slope)
+        changes = np.append(True, (rows[1:] != rows[:-1]) | (cols[1:] != cols[:-1]) | (void[1:] != void[:-1]))
+        changes[:: strip.width] = True
+        starts = np.flatnonzero(changes)
+        lengths = np.diff(starts, append=void.size)
+        rows, cols, share = rows[starts] - window.row, cols[starts] - window.col, share[starts + lengths // 2]
+        used = (rows >= 0) & (rows < window.height) & (cols >= 0) & (cols < window.width) & ~void[starts] & (share > 0)
+        cells = (rows[used] * window.width + cols[used]).astype(np.intp)
+        heights, slope = heights.astype(float), slope.astype(float)
+        runs = [np.add.reduceat(part, starts) for part in (heights, slope, east, north, heights**2, slope**2)]
+        for total, run in zip(sums, [lengths, lengths * share, *runs], strict=True):
+            total += np.bincount(cells, (share * run)[used], total.size)
 
     def _places(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         dem = self.dem.grid
@@ -210,4 +224,5 @@ class _Gathered(_Terrain):
             for down, across in ((0, 0), (0.01, 0), (0, 0.01))
         )
         below, beside = below - here, beside - here
-        return np.stack([*here, np.minimum(np.abs(below[0] * beside[1] - below[1] * beside[0]) / 1e-4, 1)])
+        # A centre on a cell's edge must fall on the same side however the work is cut.
+        return np.stack([*(here + 1e-7), np.minimum(np.abs(below[0] * beside[1] - below[1] * beside[0]) / 1e-4, 1)])

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
 from ..io.daily import Daily
 from ..io.dates import dates_in_names
-from ..io.description import missing_dates, product_name, quantity_of, stack_tags
+from ..io.description import is_daily, missing_dates, product_name, quantity_of, stack_tags
 from ..io.grid import Extent, Grid
 from ..io.legend import Ramp
 from ..io.opening import StackInput, open_raster, open_series
@@ -82,6 +82,9 @@ def build_time_stack(
         peak = int(np.argmax(np.where(figures[0] > 0, figures[1] / np.maximum(figures[0], 1), -np.inf)))
         path, indexes = next(part for part in parts.items() if peak in part[1])
         summary = time_stack_report(stack, years, figures, (staging[path], peak - int(indexes[0]), peak))
+        for asked, found, word in ((start, stack.dates[0], "starts"), (end, stack.dates[-1], "ends")):
+            if asked and np.datetime64(asked) != found and is_daily(np.unique(stack.dates)):
+                summary.caution(f"The period {word} on {asked}, but the data in it {word} on {found}.")
         summary.omissions += series.left_out
         summary.cautions += [f"Left out: {what}. {why}" for what, why in series.left_out[:3]]
         summary.inputs = {"Files": series.stack.label, "Product": product_name(stack) or None}

@@ -146,6 +146,10 @@ def _yearly(
     progress: Progress,
 ) -> _Yearly:
     """One band a year: the stack's own, or its statistic in a temporary file."""
+    if months and np.all(np.diff(stack.dates) >= np.timedelta64(28, "D")):
+        # Of monthly or seasonal values, the chosen months may leave just one a year.
+        chosen = np.flatnonzero(np.isin(month_of(stack.dates), read_months(months)))
+        stack = stack.select(chosen) if chosen.size else stack
     dates, lat, name = stack.dates, stack.grid.centre_lonlat[1], variable_text(stack) or "value"
     elapsed = np.rint((dates - dates[0]).astype(int) / 365.25).astype(int)
     if np.all(np.diff(elapsed) > 0) and (not months or np.isin(month_of(dates), read_months(months)).all()):

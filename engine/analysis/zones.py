@@ -116,7 +116,8 @@ def zones_on(zones: Zones, grid: Grid) -> ZoneCover:
         turn = 360 / grid.cell_width
         whole = np.unwrap(np.nan_to_num(points[:, 1]), period=turn)
         points[:, 1] = whole + (points[:, 1] - whole)[np.searchsorted(ring, ring)]
-        turns = [-turn, 0.0, turn] if np.ptp(np.append(np.nan_to_num(points[:, 1]), grid.width)) > turn / 2 else turns
+        west, east = np.nan_to_num(points[:, 1]).min(), np.nan_to_num(points[:, 1]).max()
+        turns += [shift for shift in (-turn, turn) if east + shift > 0 and west + shift < grid.width]
     sign = (np.sign(_swept(points[:, 0], points[:, 1], edge, ring)) + 0.5 > 0) * 2 - 1
     sign, edges = sign * np.where(hole, -1, 1), np.tile(edge, len(turns))
     shift = np.column_stack([np.zeros(edges.size), np.repeat(turns, edge.size)])

@@ -62,7 +62,8 @@ def daily_bands(stack: Stack, how: Daily, left_out: LeftOut) -> list[Band]:
     days = (stack.times - np.timedelta64(int(ending), "s")).astype("datetime64[D]")
     distinct, firsts, counts = np.unique(days, return_index=True, return_counts=True)
     if not ending and counts.max() <= 2 and np.median(counts) < 1.5:
-        return [_on(band, day) for band, day in zip(stack.bands, days, strict=True)]
+        timed = stack.times != days
+        return [_on(band, days[at]) if timed[at] else band for at, band in enumerate(stack.bands)]
     if ending and _runs_on(stack, span == "since midnight"):
         if how not in ("auto", "sum"):
             raise InputError(f"{stack.label} holds running totals, which have no daily {how}. Choose the sum.")
@@ -91,7 +92,7 @@ def daily_bands(stack: Stack, how: Daily, left_out: LeftOut) -> list[Band]:
 
 
 def _on(band: Band, day: np.datetime64) -> Band:
-    return band if band.time == as_time(day) else replace(band, time=as_time(day))
+    return replace(band, time=as_time(day))
 
 
 def _runs_on(stack: Stack, expected: bool) -> bool:

@@ -57,7 +57,9 @@ def step_of(dates: np.ndarray) -> np.timedelta64:
     if gaps.min() >= 300:
         return np.timedelta64(1, "Y")
     lengths, counts = np.unique(gaps, return_counts=True)
-    return np.timedelta64(1 if gaps.min() == 1 else int(lengths[counts.argmax()]), "D")
+    # A few scattered days are a daily series with gaps.
+    regular = gaps.min() > 1 and counts.max() >= max(3, gaps.size / 2)
+    return np.timedelta64(int(lengths[counts.argmax()]) if regular else 1, "D")
 
 
 def is_daily(dates: np.ndarray) -> bool:

@@ -23,21 +23,28 @@ from .gdal_source import gdal_bands, gdal_tags
 from .layer import RasterLayer
 from .netcdf_source import NoGrid
 from .products import product_of
-from .products.product import QUANTITY_UNITS, ProductBand
+from .products.product import QUANTITY_UNITS, Product, ProductBand
 
 RasterFile = RasterLayer | str | os.PathLike[str]
+
+MOST_BANDS = 2_000_000  # over all variables and times; each takes about 400 bytes
 
 _SUBDATASET = re.compile(r'(?:NETCDF|HDF5):"?(.+?)"?:/*([^:/"]+)', re.IGNORECASE)
 
 
 @dataclass
 class Gathered:
-    """The bands of each file by its name, and what was left out and why."""
+    """The bands of each file by its name, and what was left out and why.
+
+    `built` names the stacks that we wrote, and `models` holds the bands of one file for those that are like it.
+    """
 
     files: dict[str, list[Band]] = field(default_factory=dict)
     left_out: list[tuple[str, str]] = field(default_factory=list)
     built: set[str] = field(default_factory=set)
+    models: dict[object, Sequence[Band]] = field(default_factory=dict)
     skipped_days: int = 0
+    count: int = 0
 
     @property
     def bands(self) -> list[Band]:
@@ -97,7 +104,7 @@ def _add(found: Gathered, layer: RasterLayer, period: tuple[date, date], several
         found.skipped_days += 1
         return
     try:
-        bands = list(product.bands(path, layer.crs)) if product else _plain_bands(name, layer.crs, found)
+        bands = _product_bands(product, path, layer.crs, found) if product else _plain_bands(name, layer.crs, found)
     except NoGrid:
         if not several:
             raise
@@ -108,13 +115,16 @@ def _add(found: Gathered, layer: RasterLayer, period: tuple[date, date], several
         own = [band for band in bands if getattr(band.source, "variable", band.name) == variable]
         if not (bands := own):
             raise InputError(f"{name} has no map called {variable}. It holds {names}.")
+    found.count += len(bands)
+    if found.count > MOST_BANDS:
+        raise InputError(f"With {name} the files hold over {MOST_BANDS:,} maps. Give fewer years or variables at once.")
     found.files.setdefault(name, []).extend(map(_in_our_unit, layer.override(bands)))
 
 
 def _add_archive(
     found: Gathered, archive: Archive, layer: RasterLayer, period: tuple[date, date], progress: Progress
 ) -> None:
-    inner = Gathered()
+    inner = Gathered(count=found.count)
     with archive.named_in_errors():
         for member in archive.members:
             progress.check()
@@ -125,6 +135,17 @@ def _add_archive(
     found.left_out += [(f"{what} in {archive.path.name}", why) for what, why in inner.left_out]
     found.left_out += [] if archive.members else [(archive.path.name, "It holds no rasters.")]
     found.skipped_days += inner.skipped_days
+    found.count = inner.count
+
+
+def _product_bands(product: Product, path: Path, crs: str | None, found: Gathered) -> Sequence[Band]:
+    family = product, path.parent, crs
+    if product.like and family in found.models:
+        return product.like(path, found.models[family])
+    bands = product.bands(path, crs)
+    if len({band.time for band in bands}) == 1:
+        found.models[family] = bands
+    return bands
 
 
 def _plain_bands(name: str, crs: str | None, found: Gathered) -> list[Band]:

@@ -128,9 +128,12 @@ class NetCDF:
 
     def __getitem__(self, name: str) -> Variable:
         if name not in self._opened:
-            if name not in self:
-                raise InputError(f"{self.path} has no variable {name}. It holds {', '.join(self.names) or 'none'}.")
-            self._opened[name] = Variable(self.group.OpenMDArray(name), self.path)
+            with collected():
+                array = self.group.OpenMDArray(name)
+                if array is not None:
+                    self._opened[name] = Variable(array, self.path)
+        if name not in self._opened:
+            raise InputError(f"{self.path} has no variable {name}. It holds {', '.join(self.names) or 'none'}.")
         return self._opened[name]
 
     def close(self) -> None:
@@ -146,9 +149,9 @@ def open_netcdf(path: str | os.PathLike[str]) -> Iterator[NetCDF]:
     path = os.fspath(path)
     refuse_truncated(path)
     with HDF_LOCK, reading(path):
-        file = NetCDF(
-            gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR, ["netCDF"]).GetRootGroup(), path
-        )
+        # Told that the file has no siblings, GDAL does not list a folder of thousands.
+        flags, siblings = gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR, [os.path.basename(path)]
+        file = NetCDF(gdal.OpenEx(path, flags, ["netCDF"], [], siblings).GetRootGroup(), path)
         try:
             yield file
         finally:

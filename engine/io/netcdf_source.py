@@ -36,13 +36,18 @@ class NoGrid(InputError):
 
 @dataclass(frozen=True)
 class NetcdfSource:
-    """One variable. `axes` has an entry per dimension: `x`, `y`, `time`, or the index at which it is held."""
+    """One variable. `axes` has an entry per dimension: `x`, `y`, `time`, or the index at which it is held.
+
+    An `assumed` source was made from that of another file, and makes sure that they are alike when it is read.
+    """
 
     files: tuple[str, ...]
     variable: str
     axes: tuple[str | int, ...]
     layout: Layout
     tile: tuple[int, int]
+    form: tuple[object, ...]
+    assumed: bool = False
 
     @property
     def grid(self) -> Grid:
@@ -57,6 +62,8 @@ class NetcdfSource:
         runs = np.split(np.asarray(indexes), np.flatnonzero(np.diff(indexes) != 1) + 1)
         with open_netcdf(self.files[0]) as file:
             variable = file[self.variable]
+            if self.assumed and _form(file, variable) != self.form:
+                raise InputError(f"{file.path} differs in grid or unit from the files beside it. Use the original.")
             parts = [[self._part(variable, run, rows, cols) for cols in columns] for run in runs]
         return parts[0][0] if len(runs) == len(columns) == 1 else np.block([[part] for part in parts])
 
@@ -66,6 +73,11 @@ class NetcdfSource:
         order = [self.axes.index(axis) for axis in spans if axis in self.axes]
         packed = np.moveaxis(packed, order, range(len(order))).reshape(run.size, rows.stop - rows.start, -1)
         return packed[:, :: -1 if self.layout.south_up else 1, :: -1 if self.layout.mirrored else 1]
+
+
+def _form(file: NetCDF, variable: Variable) -> tuple[object, ...]:
+    corner = [file[name].packed(slice(2)).tobytes() for name in variable.dimensions[-2:] if name in ("x", "y")]
+    return variable.dimensions, variable.shape, variable.scaling, variable.unit, *corner
 
 
 def _stored(start: int, stop: int, size: int, reverse: bool) -> slice:
@@ -114,7 +126,9 @@ def _bands(
         for axis, name, size in zip(axes, variable.dimensions, variable.shape, strict=True)
     ]
     for level in itertools.product(*levels):
-        source = NetcdfSource((file.path,), variable.name, tuple(at for at, _ in level), layout, tile)
+        source = NetcdfSource(
+            (file.path,), variable.name, tuple(at for at, _ in level), layout, tile, _form(file, variable)
+        )
         name = variable.name + "".join(label for _, label in level)
         for index, time in enumerate(times):
             yield ProductBand(source, index, name, time, **meaning)  # type: ignore[arg-type]

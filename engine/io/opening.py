@@ -172,7 +172,8 @@ def _series(
         return replace(source, bands=tuple(bands)) if isinstance(source, Stack) else Stack.of(bands)
     stack = as_one_stack(one_per_time(bands, left_out, progress), [] if isinstance(source, Stack) else left_out)
     if daily != "keep":
-        stack = replace(stack, bands=tuple(one_per_time(daily_bands(stack, daily, left_out), left_out, progress)))
+        days = tuple(daily_bands(stack, daily, left_out))
+        stack = stack if days == stack.bands else replace(stack, bands=tuple(one_per_time(days, left_out, progress)))
     dates = stack.dates
     within = (dates >= np.datetime64(period[0] or date.min)) & (dates <= np.datetime64(period[1] or date.max))
     if not within.any():

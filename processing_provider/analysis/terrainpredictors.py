@@ -22,7 +22,12 @@ class TerrainPredictors(Algorithm):
         Raster("GRID", "On the grid of", "A raster whose CRS and cells the result takes. By default, the DEM's own."),
         EXTENT,
         Choice(
-            "UNIT", "Unit of the DEM", "By default what it states, or else metres.", words=("m", "ft"), advanced=True
+            "UNIT",
+            "Unit of the DEM",
+            "By default what it states, or else metres.",
+            words=("m", "ft"),
+            advanced=True,
+            about=("INPUT",),
         ),
         Number(
             "MIN_COVERAGE",

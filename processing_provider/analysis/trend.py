@@ -51,6 +51,7 @@ class Trend(Algorithm):
             "For a raster with one band a year and no dates.",
             low=1800,
             high=2300,
+            about=("INPUT",),
             whole=True,
             advanced=True,
         ),

@@ -51,7 +51,13 @@ class BuildTimeStack(Algorithm):
             default="auto",
             advanced=True,
         ),
-        Date("DATE", "Date of a single raster", "For one raster that has no date of its own.", advanced=True),
+        Date(
+            "DATE",
+            "Date of a single raster",
+            "For one raster that has no date of its own.",
+            advanced=True,
+            about=("INPUT",),
+        ),
         RasterOutput("OUTPUT", "Time stack", "One band per date.", usual=True, legend=lambda result: result.legend),
         FolderOutput(
             "WINTERS", "One file per winter", "A folder for an archive too large for one file.", advanced=True

@@ -23,6 +23,7 @@ _TEMPERATURES = ("d2m", "skt", "tsn", "mx2t", "mn2t", "stl1", "stl2", "stl3", "s
 _QUANTITIES = {"sd": "swe", "sde": "depth", "rsn": "density", "t2m": "temperature", "tp": "precipitation"}
 _QUANTITIES |= dict.fromkeys(_WATER, "water") | dict.fromkeys(_TEMPERATURES, "other temperature")
 _LAND_CELL_DEGREES = 0.1
+_BY_CDO = re.compile(r"\b(day|mon|year)(sum|mean|max|min)\b")
 _VERSIONS = re.compile(r"_[15]$")
 
 
@@ -36,7 +37,8 @@ def _bands(path: Path, crs: str | None) -> list[ProductBand]:
     with open_netcdf(path) as file:
         mixed = "expver" in file and file["expver"].dimensions == ("expver",) and file["expver"].shape != (1,)
         step_types = {name: file[name].attribute("GRIB_stepType", "accum") for name in file.names}
-        summarised = any(file[name].attribute("time_shift") for name in file.names)
+        in_days = any(file[name].unit.startswith("days since") for name in file.names)
+        summarised = in_days or bool(_BY_CDO.search(str(file.attributes.get("history"))))
     bands = _one_version(bands) if mixed else bands
     times = {band.time for band in bands if band.time}
     # Daily statistics and monthly means are already dated by the period that they cover.

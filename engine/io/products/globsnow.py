@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from ..dates import date_in_name
 from ..netcdf import global_attributes, is_netcdf
@@ -39,6 +41,13 @@ def globsnow_bands(path: Path, crs: str | None) -> list[ProductBand]:
     ]
 
 
+def _like(path: Path, others: Sequence[Any]) -> Sequence[ProductBand]:
+    """Opening a file costs half as much as reading it, and an archive has thousands."""
+    day = _day(path)
+    sources = [replace(band.source, files=(str(path),), assumed=True) for band in others]
+    return [replace(band, source=one, time=day, sensor=_sensor(day)) for band, one in zip(others, sources, strict=True)]
+
+
 def _day(path: Path) -> datetime | None:
     return date_in_name(path.name) or date_in_name(str(global_attributes(path).get("time_coverage_start", "")))
 
@@ -47,4 +56,4 @@ def _sensor(time: datetime | None) -> str:
     return next(name for year, name in _SENSORS.items() if time.year >= year) if time else ""
 
 
-PRODUCT = Product("GlobSnow", _recognises, globsnow_bands, one_day=True)
+PRODUCT = Product("GlobSnow", _recognises, globsnow_bands, one_day=True, like=_like)

@@ -48,6 +48,7 @@ class Product:
 
     `bands` gives every variable and date in one file, with flags, scale, unit and CRS set right. Its second argument
     is a CRS that the user set in place of the file's. With `one_day`, a date in a file's name is its only one.
+    Where all files are laid out alike, `like` makes a file's bands from those of another without opening it.
     """
 
     name: str
@@ -55,3 +56,4 @@ class Product:
     bands: Callable[[Path, str | None], Sequence[Band]]
     rank: int = 0
     one_day: bool = False
+    like: Callable[[Path, Sequence[Any]], Sequence[Band]] | None = None
