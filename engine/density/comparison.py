@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from ..analysis.predictors import kind_of
 from ..analysis.sampling import sample_stacks
 from ..errors import InputError
 from ..io.opening import StackInput, open_stack
@@ -87,15 +89,12 @@ def compare_density_models(
 
     Without `fields` or `predictors`, the table's depth, elevation, temperature and precipitation are the predictors.
     """
-    rasters = Predictors.open(predictors, classes, angles)
+    rasters = Predictors.open(predictors, classes, angles, fields)
     product = open_stack(reanalysis, prefer=("density",), unit=reanalysis_unit).in_unit("kg/m³") if reanalysis else None
     chosen = fields if fields or predictors else None
     records = read_records(stations, reading, chosen, rasters, min_depth_cm, progress.part(0, 0.03))
-    kinds = {
-        name: "class" if name in classes else "angle" if name in angles else kind
-        for name, kind in records.kinds.items()
-    }
-    records = _with_pretrained(replace(records, kinds=kinds), progress.part(0.03, 0.06)).thinned(max_samples, seed)  # type: ignore[arg-type]
+    records = replace(records, kinds={name: kind_of(name, classes, angles) for name in records.kinds})
+    records = _with_pretrained(records, progress.part(0.03, 0.06)).thinned(max_samples, seed)
     frame, observed = records.frame, records.observed()
     regions, (codes, class_files) = _regions(records, region_field), records.snow_classes(snow_classes)
     with Staging(
@@ -124,7 +123,10 @@ def compare_density_models(
         page = comparison_report(
             records, regions, found, scores, METHODS[best], _reached(observed, schemes.get(WINTERS))
         )
-        page.inputs |= {"Reanalysis": product.label if product else None, "Snow classes": class_files or "all alpine"}
+        page.inputs |= {
+            "Reanalysis": product.label if product else None,
+            "Snow classes": [*map(Path, class_files)] or "all alpine",
+        }
         page.parameters = {"Folds": folds, "Kernel": "fixed" if choices.fixed else "adaptive", "Seed": seed}
         if output:
             write_table(staging[output], scores)

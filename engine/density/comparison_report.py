@@ -79,7 +79,8 @@ def comparison_report(
     groups = _groups(frame, regions)
     report.heading("Accuracy by month, period and region")
     for name, group in groups.items():
-        _add_accuracy(report, name, group, observed, shown)
+        if len(group.categories) > 1:
+            _add_accuracy(report, name, group, observed, shown)
     report.heading("The observations")
     drawn = {name: groups[name] for name in ("Winter", "Month", "Region") if name in groups}
     report.plot("Observed density", lambda figure: _draw_observed(figure, drawn, observed), (8.0, 3.2))
@@ -173,14 +174,12 @@ def _add_correlations(report: Report, records: Records, month: pd.Categorical) -
         figure.colorbar(image, ax=axes, label="Pearson's r")
 
     report.plot("Correlation of each predictor with density", draw, (8.0, 1.2 + 0.25 * len(table)))
-    main = np.select(
-        [np.sign(table).sum(axis=1) > 0, np.sign(table).sum(axis=1) < 0], ["positive", "negative"], "mixed"
-    )
+    report.table("Predictor correlations by month", table.rename_axis("Predictor").reset_index())
+    balance = np.sign(table).sum(axis=1)
     summary = {
-        "Mean positive": table[table > 0].mean(axis=1),
-        "Mean negative": table[table < 0].mean(axis=1),
-        "Mostly": main,
+        "Predictor": list(table.index),
+        "Mean of the positive months": list(table[table > 0].mean(axis=1)),
+        "Mean of the negative months": list(table[table < 0].mean(axis=1)),
+        "Most months are": list(np.select([balance > 0, balance < 0], ["positive", "negative"], "mixed")),
     }
-    report.table(
-        "Predictor correlations by month", table.assign(**summary).round(2).rename_axis("Predictor").reset_index()
-    )
+    report.table("The main correlation of each predictor", summary)

@@ -77,7 +77,7 @@ def estimate_swe(
             write_table(staging[output], result, progress.part(0.8, 0.95))
         counts = code_counts(found.code)
         page = estimation_report(result, lat, counts)
-        page.inputs = {"Records": observations.label, "Model": chosen.model.name, "Predictors": rasters.files}
+        page.inputs = {"Records": observations.label, "Model": chosen.model.name, "Predictors": rasters.names}
         page.parameters = {f"Column for {name}": header for name, header in observations.columns.items()}
         page.cautions += observations.notes
         DepthTally(deepest_cm=frame[DEPTH.name].max()).describe(page)

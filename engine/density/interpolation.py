@@ -9,6 +9,7 @@ from datetime import date
 
 import numpy as np
 
+from ..analysis.predictors import holding_days
 from ..analysis.sampling import bands_on
 from ..errors import InputError
 from ..io.band import ArraySource, Band
@@ -143,7 +144,7 @@ def _dates(
     """The days to map, and those of the period that lack a raster. By default the rasters', else the observed days."""
     if start and end and start > end:
         raise InputError(f"The period starts on {start}, after its end on {end}. Swap them.")
-    ages = [(stack, rasters.max_age_days(name)) for name, stack in rasters.stacks.items()]
+    ages = [(stack, holding_days(name, stack)) for name, stack in rasters.stacks.items()]
     dated = [(stack, age) for stack, age in [*ages, *([(mask.stack, 0)] if mask else [])] if stack.is_dated]
     known = np.unique(np.concatenate([stack.dates for stack, _ in dated])) if dated else seen
     first, last = np.datetime64(start or min(known[0].item(), end or date.max)), known[-1].item()

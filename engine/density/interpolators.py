@@ -12,6 +12,7 @@ from .points import KM_PER_DEGREE, Points, Scaling
 from .weighted import fitted_values, global_pattern_means, local_coefficients, pattern_mean, squared_differences
 
 NETWORKS = ("gtwnn", "gwnn", "grnn")
+REGRESSIONS = ("gtwr", "gwr", "linear")
 GLOBAL = ("grnn", "linear")
 SAME_DAY_ONLY = ("gwnn", "gwr")
 
@@ -32,7 +33,7 @@ class Settings:
         parts = [] if method in GLOBAL else [width]
         if method not in GLOBAL + SAME_DAY_ONLY:
             parts.append(f"φ {self.phi:g} (a day counts as {KM_PER_DEGREE * self.phi**0.5:.3g} km)")
-        return ", ".join(parts + ([f"spread {self.spread:g}"] if method in NETWORKS else [])) or "none"
+        return ", ".join(parts + ([f"spread {self.spread:g}"] if method not in REGRESSIONS else [])) or "none"
 
 
 def search_for(method: str, observed: Points, phi: float) -> Search:

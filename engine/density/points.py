@@ -13,7 +13,7 @@ from .neighbours import Places
 from .series import winter_and_day
 
 if TYPE_CHECKING:
-    from ..analysis.sampling import Kind
+    from ..analysis.predictors import Kind
 
 KM_PER_DEGREE = 111.195
 

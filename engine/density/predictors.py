@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..analysis.predictors import Kind, holding_days, kind_of, open_predictors
 from ..errors import InputError
 from ..io import units
-from ..io.description import quantity_of, step_of
+from ..io.description import quantity_of
 from ..io.grid import Grid, Window
-from ..io.opening import StackInput, open_stacks
+from ..io.opening import StackInput
 from ..io.resampling import Resampling
 from ..io.stack import Stack
 from ..io.tables.headers import matches
@@ -23,8 +23,6 @@ from ..progress import SILENT, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from ..analysis.sampling import Kind
 
 _RESAMPLING: dict[str, Resampling] = {"value": "auto", "class": "mode", "angle": "angle"}
 
@@ -38,10 +36,6 @@ def refuse_swe(what: str) -> InputError:
         f"{what} is snow water equivalent. With depth it gives density away, so the scores would be false, and where "
         "SWE is known no model is needed. Leave it out of the predictors."
     )
-
-
-def without_date(stack: Stack) -> Stack:
-    return replace(stack, bands=tuple(replace(band, time=None) for band in stack.bands))
 
 
 def read_on_dates(stack: Stack, window: Window, dates: np.ndarray, max_age_days: int = 0) -> np.ndarray:
@@ -74,32 +68,21 @@ class Predictors:
         sources: Sequence[StackInput],
         classes: Collection[str] = (),
         angles: Collection[str] = (),
+        columns: Collection[str] = (),
         progress: Progress = SILENT,
     ) -> Predictors:
-        """Every variable or named band of every source. One without a name is called after its file."""
-        if not sources:
-            return cls()
-        from ..analysis.sampling import kind_of
-
-        stacks: dict[str, Stack] = {}
-        for source in sources:
-            for name, stack in _named(open_stacks(source, progress=progress)):
-                if quantity_of(stack) == "swe" or names_swe(name):
-                    raise refuse_swe(f"The predictor {name} in {stack.label}")
-                if name in stacks and stacks[name].files != stack.files:
-                    raise InputError(
-                        f"{stacks[name].label} and {stack.label} both hold {name}. Keep one, or join them with Build "
-                        "time stack."
-                    )
-                stacks[name] = stack
-        kinds = {name: "class" if name in classes else "angle" if name in angles else kind_of(name) for name in stacks}
+        """`classes` and `angles` may also name `columns`, the predictors that come from a table."""
+        stacks = open_predictors(sources, classes, progress)
         for name, stack in stacks.items():
-            if kinds[name] == "class" and len(stack) == 1:  # a land cover map serves beyond the year in its name
-                stacks[name] = without_date(stack)
+            if quantity_of(stack) == "swe" or names_swe(name):
+                raise refuse_swe(f"The predictor {name} in {stack.label}")
+        for name in sorted({*classes, *angles} - {*stacks, *columns}):
+            raise InputError(f"There is no predictor {name!r} to take as a class or an angle. Check its spelling.")
+        kinds = {name: kind_of(name, classes, angles) for name in stacks}
         depths = [name for name, stack in stacks.items() if quantity_of(stack) == "depth" or matches([name], DEPTH)]
         if depths and stacks[depths[0]].unit:
             stacks[depths[0]] = stacks[depths[0]].in_unit("cm")
-        return cls(stacks, kinds, depths[0] if depths else None)  # type: ignore[arg-type]
+        return cls(stacks, kinds, depths[0] if depths else None)
 
     @property
     def names(self) -> list[str]:
@@ -143,17 +126,9 @@ class Predictors:
         }
         return replace(found, stacks=converted)
 
-    def max_age_days(self, name: str) -> int:
-        """A weekly, monthly or yearly map holds until the next is due. Depth changes too fast for that."""
-        stack = self.stacks[name]
-        if not stack.is_dated or name == self.depth:
-            return 0
-        step = step_of(stack.dates)
-        return int(step.astype(int)) * {"D": 1, "M": 31, "Y": 366}[np.datetime_data(step.dtype)[0]] - 1
-
     def read(self, window: Window, dates: np.ndarray) -> dict[str, np.ndarray]:
         return {
-            name: read_on_dates(stack, window, dates, self.max_age_days(name)) for name, stack in self.stacks.items()
+            name: read_on_dates(stack, window, dates, holding_days(name, stack)) for name, stack in self.stacks.items()
         }
 
     def at(self, records: pd.DataFrame, progress: Progress = SILENT) -> dict[str, np.ndarray]:
@@ -169,16 +144,7 @@ class Predictors:
                 classes=[name] if kind == "class" else [],
                 angles=[name] if kind == "angle" else [],
                 bilinear=stack.grid.cell_size_m > 1.5 * self.grid.cell_size_m,
-                max_age_days=self.max_age_days(name),
+                max_age_days=holding_days(name, stack),
                 progress=replace(progress, on_fraction=SILENT.on_fraction),
             )
         return values
-
-
-def _named(stacks: Mapping[str, Stack]) -> Iterable[tuple[str, Stack]]:
-    for name, stack in stacks.items():
-        name = name or Path(stack.label).name.split(".")[0]
-        if stack.is_dated or len(stack) == 1:
-            yield name, stack
-        else:
-            yield from ((f"{name}_{band + 1}", stack.select([band])) for band in range(len(stack)))

@@ -13,12 +13,16 @@ from ..learning.loading import load_model, shipped
 from ..learning.model import Model
 from .features import SERIES_FEATURES, SINGLE_FEATURES, series_features
 from .series import Winter
+from .sturm import sturm_density_kg_m3
 from .words import NO_SNOW, OUTSIDE, SERIES, SINGLE
 
 TASK = "snow_density"
 PART_NAMES = {SINGLE: "single", SERIES: "series"}
 BELOW, ABOVE = "_below", "_above"  # endings of the parts that give the interval as offsets from the estimate
 PLAUSIBLE_KG_M3 = (50.0, 600.0)
+
+_THIN_CM = {SINGLE: 10.0, SERIES: 5.0}  # the formula takes over between this depth and half of it
+_NEW_SNOW_KG_M3 = 100.0
 
 Columns = Mapping[str, np.ndarray]
 
@@ -47,13 +51,14 @@ class DensityModel:
     """Any regressor on named features will do, too; it then gives no interval."""
 
     model: Model
+    is_shipped: bool = False
 
     @classmethod
     def open(cls, path: FilePath | None = None, trust_joblib: bool = False) -> DensityModel:
         model = load_model(path, task=TASK, trust_joblib=trust_joblib) if path else shipped(TASK)
         if model.card.classes:
             raise ModelError(f"{model.name} predicts classes, not snow density. Choose another model.")
-        return cls(model)
+        return cls(model, is_shipped=not path)
 
     @property
     def _parts(self) -> list[str]:
@@ -101,7 +106,8 @@ class DensityModel:
     def _run(self, code: int, features: Columns, interval: bool) -> Estimates:
         name = PART_NAMES[code]
         part = self.model.part(name) if name in self._parts else self.model
-        density = [part.predict(features)]
+        estimate = part.predict(features)
+        density = [_with_thin_snow(estimate, code, features) if self.is_shipped else estimate]
         if interval and self.has_interval:
             below, above = (self.model.part(name + end).predict(features) for end in (BELOW, ABOVE))
             density += list(interval_ends(density[0], below, above))
@@ -109,6 +115,16 @@ class DensityModel:
             density += [np.full_like(density[0], np.nan)] * 2
         codes = np.where(np.isnan(density[0]), np.nan, code + OUTSIDE * part.outside(features))
         return Estimates(np.clip(density, *PLAUSIBLE_KG_M3), codes.astype(np.float32))
+
+
+def _with_thin_snow(estimate: np.ndarray, code: int, features: Columns) -> np.ndarray:
+    """Snow pillows read too high under thin snow, and the trees learnt that. So there they give way to a formula."""
+    share = np.clip(2 - 2 * features["depth_cm"] / _THIN_CM[code], 0, 1)
+    if code == SERIES:
+        formula = 1000 * features["settled_density"]
+    else:
+        formula = np.maximum(sturm_density_kg_m3(features["depth_cm"], features["day_of_season"]), _NEW_SNOW_KG_M3)
+    return (estimate + share * (formula - estimate)).astype(np.float32)
 
 
 def interval_ends(estimate: np.ndarray, below: np.ndarray, above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

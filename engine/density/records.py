@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..analysis.sampling import Kind, cell_means, kind_of, sample_stacks
+from ..analysis.predictors import Kind, kind_of
+from ..analysis.sampling import cell_means, sample_stacks
 from ..errors import InputError
 from ..io.description import counted, period_text
 from ..io.grid import Grid

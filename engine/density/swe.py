@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.predictors import without_date
 from ..analysis.zones import zones_on
 from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
@@ -23,7 +25,7 @@ from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .depth_maps import DensityOfDepth, DepthTally, code_counts, open_depth
 from .model_report import add_model_use, which_ran
-from .predictors import Predictors, read_on_dates, without_date
+from .predictors import Predictors, read_on_dates
 from .pretrained import DensityModel
 from .series import possible_depths
 from .swe_report import peak_of, volume_report
@@ -151,7 +153,7 @@ def map_swe(
         page.inputs = {
             "Depth": f"{stack.label}: {describe(stack)}",
             "Density": source.label if isinstance(source, Stack) else source.model.model.name,
-            "Zones": shapes.files if shapes else None,
+            "Zones": [*map(Path, shapes.files)] if shapes else None,
             "Elevation": heights.label if heights else None,
         }
         page.parameters = {"Elevation bands (m)": band_m, "Depth error (%)": depth_error_pct, "Unit given": unit}

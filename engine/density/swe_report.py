@@ -34,7 +34,7 @@ def peak_of(sums: np.ndarray) -> Peak:
     volume, low, high, observed, area = sums[:, band]
     if not observed:
         return Peak(band, np.nan, np.nan, np.nan, np.nan, 0.0)
-    return Peak(band, volume, low, high, 1000 * volume / observed, observed / area)
+    return Peak(band, volume, low, high, 1000 * volume / observed, round(observed / area, 6))
 
 
 def volume_report(peak: Peak, dates: np.ndarray, rows: dict[str, Any], swe: Path, assumption: str) -> Report:
@@ -65,6 +65,7 @@ def volume_report(peak: Peak, dates: np.ndarray, rows: dict[str, Any], swe: Path
             columns[f"{heading} ({unit})"] = today[name][chosen] / scale
         report.table(caption + when, columns)
 
+    today["span"] = np.array([label.replace(" to ", "–").removesuffix(" m") for label in today["elevation_band"]])
     add_table("Water by zone", whole, ("Zone", "zone"))
     drawn = today["zone"][whole][np.argsort(-np.nan_to_num(today["volume_m3"][whole]), kind="stable")[:_MOST_DRAWN]]
 
@@ -88,5 +89,5 @@ def volume_report(peak: Peak, dates: np.ndarray, rows: dict[str, Any], swe: Path
         report.plot("Water through the season, with its 80% interval", lambda figure: draw_course(figure.subplots()))
     if not whole.all():
         report.plot(f"Water by elevation{when}", lambda figure: draw_bands(figure.subplots()))
-        add_table("Water by elevation band", ~whole, ("Zone", "zone"), ("Elevation", "elevation_band"))
+        add_table("Water by elevation band", ~whole, ("Zone", "zone"), ("Band (m)", "span"))
     return report

@@ -91,8 +91,8 @@ def train_snow_density(
             unit=_UNIT,
             credit=credit or f"{records.label}: {records.summary}",
             split=(
-                f"{fold_of.max() + 1} folds of whole stations, in {_UNIT}, for depths over {SCORED_ABOVE_CM:g} cm "
-                "unless stated. Coverage is the share of observations inside the 80% interval. Sturm's model uses "
+                f"{fold_of.max() + 1} folds of whole stations, in {_UNIT}, for depths over {SCORED_ABOVE_CM:g} cm. "
+                "Coverage is the share of observations inside the 80% interval. Sturm's model uses "
                 f"{'the class map' if snow_classes else 'its alpine class'}."
             ),
             scores=scores,
@@ -145,7 +145,6 @@ def _scores(
             found.series.target, series.at_random[None], scored & (found.days_left < 0)
         )
     rows["Single-date model, random split"] = _row(observed, halves["single"].at_random[None], deep)
-    rows[f"{_OVERALL}, up to {SCORED_ABOVE_CM:g} cm"] = _row(observed, either, ~deep)
     return {label: row for label, row in rows.items() if row["count"]}
 
 

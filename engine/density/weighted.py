@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .neighbours import Kernel, Places, Search
+
 _PAIRS_AT_ONCE = 2**19
 _LEAST_WEIGHT = 1e-20  # less is the rounding error of a neighbour at the very edge of the kernel
 _FAINTEST = -80.0  # exponents below this add nothing, and denormal numbers are slow
@@ -68,6 +70,18 @@ def local_coefficients(weights: np.ndarray, predictors: np.ndarray, values: np.n
     slopes = np.linalg.solve(covariance, weighted @ (values - mean)[:, :, None])
     coefficients = np.concatenate([mean - (centre @ slopes)[:, 0], slopes[:, :, 0]], axis=1)
     return np.where(total > 0, coefficients, np.nan)
+
+
+def local_regression(
+    places: Places, predictors: np.ndarray, values: np.ndarray, kernel: Kernel, phi: float
+) -> np.ndarray:
+    """GTWR's coefficients at the observations themselves, in the given coordinates and units; GWR's with `phi` 0."""
+    return np.concatenate(
+        [
+            local_coefficients(found.weights(kernel), predictors[found.index], values[found.index], 0.0)
+            for _, found in Search(places, phi).around(places, kernel)
+        ]
+    )
 
 
 def fitted_values(coefficients: np.ndarray, predictors: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ LIMITS = (
     "The training stations are mountain sites of western North America, mostly in sheltered clearings. Wind-packed "
     "tundra and prairie snow, and the light snow of the taiga, are hardly among them: expect a bias there.",
     "It uses no coordinates. The latitude only tells the hemisphere, and so the day of the season.",
+    "Snow pillows read too high under thin snow. So under 10 cm for a single date, and under 5 cm in a series, Nivalis "
+    "lets the trees give way to Sturm's formula and to a settling model. Nothing validates those depths.",
     "Depths under 5 cm, and July to September (January to March in the south), are outside its training range.",
 )
 

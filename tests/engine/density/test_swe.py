@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nivalis.engine.density.mapping import map_snow_density
+from nivalis.engine.density.swe import map_swe
+from nivalis.engine.errors import InputError
+from nivalis.engine.io.blocks import using
+from nivalis.engine.io.grid import Grid
+from nivalis.engine.sample.terrain import write_polygons
+from support import rasters
+
+EQUAL_AREA = {"transform": (4_000_000, 100, 0, 2_600_000, 0, -100), "crs": "EPSG:3035"}
+DAYS = ["2024-03-01", "2024-03-02"]
+
+
+@pytest.fixture
+def depth(tmp_path):
+    """Hectare cells."""
+    values = np.array([[100, 100, 200, 200], [0, np.nan, 50, -5]], np.float32)
+    return rasters.write(tmp_path / "depth.tif", [values, values], names=DAYS, unit="cm", **EQUAL_AREA)
+
+
+def density(tmp_path, value=300.0, **options):
+    values = np.full((2, 4), value, np.float32)
+    values[1, 0] = np.nan
+    return rasters.write(tmp_path / "density.tif", values, **EQUAL_AREA, **options)
+
+
+@pytest.mark.parametrize("block_bytes", [200, 2**20])
+def test_volumes_worked_out_on_paper(depth, tmp_path, block_bytes):
+    grid = Grid("EPSG:3035", 4_000_000, 2_600_000, 100, 100, 2, 4)
+    outlines = {"west": (0, 0.5), "half off": (0.5, 1.5), "away": (2, 3)}
+    zones = [(name, [(left, 0), (right, 0), (right, 1), (left, 1)]) for name, (left, right) in outlines.items()]
+    write_polygons(tmp_path / "zones.geojson", grid, zones)
+    dem = rasters.write(tmp_path / "dem.tif", np.array([[1100.0] * 4, [900] * 4]), **EQUAL_AREA)
+    with using(block_bytes=block_bytes):
+        result = map_swe(
+            depth,
+            tmp_path / "swe.tif",
+            density=density(tmp_path, unit="kg/m3", names=DAYS[:1]),
+            density_error_kg_m3=30,
+            zones=tmp_path / "zones.geojson",
+            dem=dem,
+            table=tmp_path / "water.csv",
+        )
+    swe = rasters.read(tmp_path / "swe.tif")
+    np.testing.assert_array_equal(swe[0], [[300, 300, 600, 600], [0, np.nan, 150, np.nan]])
+    # The second day has no density: bare ground is still zero, and snow is unknown.
+    assert swe[1, 1, 0] == 0 and np.isnan(swe[1]).sum() == 7
+    assert (result.volume_m3, result.observed_fraction) == pytest.approx((19_500, 0.75), rel=1e-4)
+    table = pd.read_csv(tmp_path / "water.csv").query("date == '2024-03-01'").set_index(["zone", "elevation_band"])
+    measures = ["volume_m3", "observed_fraction", "mean_swe_mm", "volume_high_m3"]
+    assert list(table.loc[("west", "all"), measures]) == pytest.approx([6000, 0.75, 200, 6769], rel=1e-3)
+    assert list(table.loc[("half off", "all"), measures[:2]]) == pytest.approx([13_500, 3 / 8], rel=1e-3)
+    assert list(table.loc[("half off", "750 to 1000 m"), measures[:2]]) == pytest.approx([1500, 0.5], rel=1e-3)
+    assert list(table.loc[("away", "all"), measures[:2]]) == pytest.approx([np.nan, 0], nan_ok=True)
+    assert "do not cancel" in result.report.parts[0].text
+
+
+def test_without_a_density_map_the_model_supplies_it_and_its_interval(depth, tmp_path):
+    map_snow_density(depth, tmp_path / "density.tif", high=tmp_path / "high.tif")
+    map_swe(depth, tmp_path / "swe.tif", table=tmp_path / "water.csv")
+    metres = rasters.read(depth)[:, 0] / 100
+    assert rasters.read(tmp_path / "swe.tif")[:, 0] == pytest.approx(
+        metres * rasters.read(tmp_path / "density.tif")[:, 0]
+    )
+    high = np.nansum(rasters.read(depth) * rasters.read(tmp_path / "high.tif"), axis=(1, 2)) / 10
+    assert pd.read_csv(tmp_path / "water.csv")["volume_high_m3"].to_numpy() == pytest.approx(high, rel=1e-3)
+
+
+def test_the_error_of_depth_widens_the_interval(depth, tmp_path):
+    options = {"density_unit": "g/cm³", "density_error_kg_m3": 90, "depth_error_pct": 40, "table": tmp_path / "t.csv"}
+    map_swe(depth, tmp_path / "swe.tif", density=density(tmp_path, 0.3), **options)
+    assert pd.read_csv(tmp_path / "t.csv")["volume_high_m3"][0] == pytest.approx(19_500 * (1 + 1.2816 * 0.5), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"value": 0.3, "unit": "kg/m3"}, "seem to be g/cm³"),
+        ({"unit": "g/cm3"}, "seem to be kg/m³"),
+        ({}, "does not state its unit"),
+        ({"unit": "kg/m3", "names": ["2020-01-01"]}, "no date in common"),
+    ],
+)
+def test_a_bad_density_map_is_refused(depth, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        map_swe(depth, tmp_path / "swe.tif", density=density(tmp_path, **options))
+    assert not (tmp_path / "swe.tif").exists()
+
+
+def test_swe_is_not_taken_for_depth(depth, tmp_path):
+    map_swe(depth, tmp_path / "first.tif")
+    with pytest.raises(InputError, match="not snow depth"):
+        map_swe(tmp_path / "first.tif", tmp_path / "second.tif")
+
+
+def test_the_upper_colorado_under_100_mm(data, tmp_path):
+    place = {"transform": (-114, 0.05, 0, 45, 0, -0.05), "crs": "EPSG:4326"}
+    depth = rasters.write(tmp_path / "depth.tif", np.full((220, 200), 40.0), unit="cm", **place)
+    uniform = rasters.write(tmp_path / "density.tif", np.full((220, 200), 250.0), unit="kg/m3", **place)
+    zones = data("density/grids-western-us/HUC2.geojson")
+    map_swe(depth, tmp_path / "swe.tif", density=uniform, zones=zones, table=tmp_path / "water.csv")
+    row = pd.read_csv(tmp_path / "water.csv").query("zone.str.contains('Upper Colorado')")
+    assert row["volume_m3"].item() == pytest.approx(29.36e9, rel=1e-3)
