@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io import units
+from ..io.band import Band
 from ..io.description import counted, date_spans
 from ..io.grid import Extent, Grid
 from ..io.opening import StackInput, open_bands, open_series
@@ -19,6 +20,7 @@ from ..io.stack import Stack
 from ..learning.card import Feature
 from ..learning.model import Model
 from ..progress import SILENT, Progress
+from .predictors import kind_of, without_date
 
 # A lone map this far from the other dates is a survey, such as a canopy height; a nearer one is a day mixed up.
 _UNRELATED = np.timedelta64(31, "D")
@@ -51,7 +53,7 @@ def model_inputs(
     extent: Extent | None = None,
     progress: Progress = SILENT,
 ) -> ModelInputs:
-    """The grid is that of the first source; `band_names` replace the names of its bands, in order."""
+    """The grid is that of the first source; `band_names` rename its bands in order, then those of the next."""
     if not model.card.features:
         raise InputError(f"{model.name} does not look at one pixel at a time. Use the algorithm that it was made for.")
     stated = {_key(name): unit for name, unit in (stated_units or {}).items()}
@@ -59,11 +61,8 @@ def model_inputs(
         raise InputError(
             f"UNITS names {', '.join(sorted(strangers))}, but the features are {', '.join(model.card.names)}."
         )
-    offered = [
-        named
-        for place, source in enumerate(sources)
-        for named in _named_stacks(source, () if place else band_names, progress)
-    ]
+    opened = _renamed([open_bands(source, progress) for source in sources], band_names)
+    offered = [named for source, bands in zip(sources, opened, strict=True) for named in _variables(source, bands)]
     grid, found = offered[0][1].clipped(extent).grid, _matched(model, offered)
     stacks, left_out = {}, []
     for feature in model.card.features:
@@ -78,17 +77,24 @@ def _key(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").split())
 
 
-def _named_stacks(source: StackInput, names: Sequence[str], progress: Progress) -> list[tuple[str, Stack]]:
-    """Each variable by its name. A file's only variable also goes by the name of the file."""
-    bands = open_bands(source, progress)
-    if names:
-        one_series = len(names) == 1 and len({band.name for band in bands}) == 1 and all(band.time for band in bands)
-        if len(names) != len(bands) and not one_series:
+def _renamed(rasters: list[list[Band]], names: Sequence[str]) -> list[list[Band]]:
+    """Names are dealt out to whole rasters, from the first on. A series of dates takes one."""
+    renamed, left = [], list(names)
+    for bands in rasters:
+        one_series = len({band.name for band in bands}) == 1 and all(band.time for band in bands)
+        count = 1 if one_series else len(bands)
+        own, left = left[:count], left[count:]
+        if 0 < len(own) < count or (left and bands is rasters[-1]):
             raise InputError(
-                f"{Stack.of(bands).label} has {counted(len(bands), 'band')}, but BANDS has "
-                f"{counted(len(names), 'name')}. Name every band, in order."
+                f"{Stack.of(bands).label} has {counted(count, 'band')}, but BANDS has "
+                f"{counted(len(own + left), 'name')} for it. Name every band, in order."
             )
-        bands = [replace(band, name=names[place % len(names)]) for place, band in enumerate(bands)]
+        renamed.append([replace(band, name=own[place % count]) for place, band in enumerate(bands)] if own else bands)
+    return renamed
+
+
+def _variables(source: StackInput, bands: Sequence[Band]) -> list[tuple[str, Stack]]:
+    """Each variable by its name. A file's only variable also goes by the name of the file."""
     variables = defaultdict(list)
     for band in bands:
         variables[band.name, () if band.time else band.source.files].append(band)
@@ -130,11 +136,6 @@ def _in_unit(stack: Stack, feature: Feature, stated: str | None) -> Stack:
 
 
 def _on_grid(stack: Stack, grid: Grid, name: str, model: Model) -> Stack:
-    if all(grid.offset_in(source.grid) is not None for source in {band.source for band in stack.bands}):
-        return stack.on(grid)
-    # It brings in pandas, which rasters on one grid can do without.
-    from .sampling import kind_of
-
     kind = "class" if name == model.card.route_by else kind_of(name)
     return stack.on(grid, "mode" if kind == "class" else "angle" if kind == "angle" else "auto")
 
@@ -153,9 +154,7 @@ def _on_common_dates(stacks: dict[str, Stack], left_out: list[tuple[str, str]]) 
         if (lost := np.setdiff1d(stack.dates, common)).size:
             left_out.append((f"{name} on {', '.join(date_spans(lost))}", "Another feature lacks these dates."))
     aligned = {
-        name: stack.select(np.flatnonzero(np.isin(stack.dates, common)))
-        if name in dated
-        else replace(stack, bands=(replace(stack.bands[0], time=None),))
+        name: stack.select(np.flatnonzero(np.isin(stack.dates, common))) if name in dated else without_date(stack)
         for name, stack in stacks.items()
     }
     return ModelInputs(aligned, tuple(left_out), tuple(cautions))

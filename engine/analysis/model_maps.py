@@ -44,8 +44,9 @@ def apply_model(
 ) -> ModelMap:
     """Features are found by name in `source` and `rasters`, and the result has the grid of `source`.
 
-    `bands` name the bands of `source`; `features` name the columns of a model that does not. `units` are the user's
-    word for the unit of a feature's raster. With dated rasters, the result has a band per date that all of them have.
+    `bands` name the bands of `source` and then of `rasters`; `features` name the columns of a model that does not.
+    `units` are the user's word for the unit of a feature's raster. With dated rasters, the result has a band per
+    date that all of them have.
     """
     if not isinstance(model, Model):
         model = load_model(model, trust_joblib=trust_joblib, feature_names=features)

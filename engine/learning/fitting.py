@@ -109,7 +109,7 @@ def _usable(learner: Learner, samples: Samples) -> tuple[Samples, list[str]]:
         notes.append(f"{learner.title} was fitted to a random {most:,} of the {len(samples):,} samples.")
         # Ranks within a shuffle that is sorted by class, so that each class keeps its share.
         ranks = random_folds(len(samples), len(samples), learner.seed, samples.target if learner.classify else None)
-        samples = samples.take(np.isin(ranks, np.linspace(0, len(samples) - 1, most).round()))
+        samples = samples.take(np.isin(ranks, np.linspace(0, len(samples) - 1, int(most)).round()))
     return samples, notes
 
 

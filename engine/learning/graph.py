@@ -97,7 +97,7 @@ def part_prefix(index: int) -> str:
     return f"part{index}_"
 
 
-def part_of(graph: Graph, index: int) -> Graph:
+def part_of(graph: Graph, index: int, file: str) -> Graph:
     """The nodes of one part as a graph of their own, which takes only that part's features."""
     prefix, whole = part_prefix(index), graph.graph
     part = schema().ModelProto(ir_version=graph.ir_version, opset_import=graph.opset_import)
@@ -106,6 +106,8 @@ def part_of(graph: Graph, index: int) -> Graph:
     part.graph.initializer.extend(tensor for tensor in whole.initializer if tensor.name.startswith(prefix))
     declared = {value.name: value for value in whole.value_info}
     part.graph.input.extend(declared[prefix + name] for name in [INPUT] if prefix + name in declared)
+    if not part.graph.input:
+        raise ModelError(f"The card of {file} names a part that its graph lacks: it is damaged. Use an intact copy.")
     part.graph.output.extend(
         declared[prefix + name] for name in (VALUE, LABEL, PROBABILITIES) if prefix + name in declared
     )

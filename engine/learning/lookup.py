@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -34,20 +33,18 @@ _BUILDING = threading.Lock()
 
 def classify_packed(model: Model, packed: Mapping[str, np.ndarray], bands: Mapping[str, Band]) -> np.ndarray:
     """Class values as bytes, 255 where a band is unknown. Other models and other numbers take the ordinary way."""
-    names = model.card.names
-
-    def by_model(pixels: Any) -> np.ndarray:
-        physical = {name: bands[name].physical(packed[name].reshape(-1)[pixels]) for name in packed}
-        return np.nan_to_num(model.predict(physical), nan=NO_CLASS).astype(np.uint8)
-
-    shape = next(iter(packed.values())).shape
+    names, shape = model.card.names, next(iter(packed.values())).shape
     small = all(name in packed and packed[name].dtype.kind in "iu" and packed[name].itemsize <= 2 for name in names)
     table = lookup_table(model) if small else None
     if table is None:
-        return by_model(slice(None)).reshape(shape)
-    labels, undecided = table.look_up([packed[name].reshape(-1) for name in names], [bands[name] for name in names])
-    if undecided.size:
-        labels[undecided] = by_model(undecided)
+        physical = {name: bands[name].physical(plane) for name, plane in packed.items()}
+        return np.nan_to_num(model.predict(physical), nan=NO_CLASS).astype(np.uint8)
+    planes, meanings = [packed[name].reshape(-1) for name in names], [bands[name] for name in names]
+    labels, undecided = table.look_up(planes, meanings)
+    for start in range(0, len(undecided), _PIXELS_AT_ONCE):
+        pixels = undecided[start : start + _PIXELS_AT_ONCE]
+        columns = [band.physical(plane.take(pixels)) for band, plane in zip(meanings, planes, strict=True)]
+        labels[pixels] = table.class_values.take(model.predictor.answer(columns, (), pixels).values)
     return labels.reshape(shape)
 
 
@@ -59,7 +56,7 @@ def lookup_table(model: Model) -> LookupTable | None:
             plain = not card.parts and not any(feature.optional for feature in card.features)
             fits = plain and values and max(values) + _FIRST_CLASS < _NO_DATA and len(card.names) <= _MOST_FEATURES
             trees = model.predictor.trees if fits else None
-            _TABLES[model] = trees and LookupTable(trees, values)
+            _TABLES[model] = LookupTable(trees, values) if trees else None
         return _TABLES[model]
 
 
@@ -67,7 +64,7 @@ class LookupTable:
     """Threads may fill the same cell at once; they write the same byte."""
 
     def __init__(self, trees: Trees, class_values: Sequence[int]) -> None:
-        self._trees, self._codes = trees, np.array(class_values, np.uint8) + np.uint8(_FIRST_CLASS)
+        self._trees, self.class_values = trees, np.array(class_values, np.uint8)
         self._cuts = _choose_cuts(trees)
         # Along each band there is a place for each interval, and one for no data.
         self._shape = tuple(len(cuts) + 2 for cuts in self._cuts)
@@ -77,11 +74,7 @@ class LookupTable:
         word, place = np.cumsum(rank % _BITS == 0) - 1, rank % _BITS
         bit = np.uint32(1) << place.astype(np.uint32)
         self._leaves = [reachable(trees, band, cuts, word, bit) for band, cuts in enumerate(self._cuts)]
-        # A word's first slot is for when none of its leaves can be reached.
-        self._values = np.full((word[-1] + 1, _BITS + 1), np.nan, np.float32)
-        self._values[word, place + 1] = trees.value
-        self._first_words = word[rank == 0]
-        self._first_trees = np.searchsorted(trees.score_of_tree, np.arange(len(trees.base)))
+        self._first_leaves = np.flatnonzero(place == 0)
 
     def look_up(self, packed: Sequence[np.ndarray], bands: Sequence[Band]) -> tuple[np.ndarray, np.ndarray]:
         """The class of each pixel, and the indexes of those that the table cannot decide."""
@@ -115,24 +108,31 @@ class LookupTable:
         return offsets
 
     def _fill(self, cells: np.ndarray) -> None:
-        step = max(1, 2**15 // len(self._values))
+        step = max(1, 2**17 // len(self._first_leaves))
         for start in range(0, len(cells), step):
-            places = np.unravel_index(cells[start : start + step], self._shape)
+            some = cells[start : start + step]
+            places = np.unravel_index(some, self._shape)
             words = self._leaves[0].take(places[0], axis=0)
             for table, place in zip(self._leaves[1:], places[1:], strict=True):
                 words &= table.take(place, axis=0)
-            # Leaves are sorted by value, so a word's lowest and highest bits are its least and its most.
-            codes = self._decide(self._bound(words & (~words + 1), np.fmin), self._bound(words, np.fmax))
-            codes[(np.transpose(places) == np.subtract(self._shape, 1)).any(axis=1)] = _NO_DATA
-            self._cells[cells[start : start + step]] = codes
+            no_data = (np.transpose(places) == np.subtract(self._shape, 1)).any(axis=1)
+            self._cells[some] = np.where(no_data, np.uint8(_NO_DATA), self._decide(*self._bounds(words)))
 
-    def _bound(self, words: np.ndarray, extreme: np.ufunc) -> np.ndarray:
-        """The scores, as (cells, scores), if each tree gave the extreme of its words' highest leaves."""
-        highest = np.frexp(words.astype(float))[1]
-        values = self._values.take(highest + np.arange(0, self._values.size, _BITS + 1))
-        if len(self._first_words) < len(self._values):
-            values = extreme.reduceat(values, self._first_words, axis=1)
-        return np.add.reduceat(values, self._first_trees, axis=1) + self._trees.base
+    def _bounds(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the most that the scores can be, as (cells, scores), given the leaves in reach."""
+        trees, used = self._trees, np.flatnonzero(words != 0)
+        cell, word = np.divmod(used, words.shape[1])
+        first_leaf, bits = self._first_leaves[word], words.reshape(-1)[used]
+        # Leaves are sorted by value, so a tree's lowest bit is its least and its highest bit its most.
+        starts = np.flatnonzero(np.diff(cell * len(trees.score_of_tree) + trees.tree[first_leaf], prepend=-1))
+        ends = np.append(starts[1:], len(used)) - 1
+        slots = cell[starts] * len(trees.base) + trees.score_of_tree[trees.tree[first_leaf[starts]]]
+
+        def total(at: np.ndarray, highest: np.ndarray) -> np.ndarray:
+            values = trees.value[first_leaf[at] + np.frexp(highest.astype(float))[1] - 1]
+            return np.bincount(slots, values, len(words) * len(trees.base)).reshape(len(words), -1) + trees.base
+
+        return total(starts, bits[starts] & (~bits[starts] + 1)), total(ends, bits[ends])
 
     def _decide(self, least: np.ndarray, most: np.ndarray) -> np.ndarray:
         if least.shape[1] == 1:
@@ -141,7 +141,7 @@ class LookupTable:
         rows, best = np.arange(len(least)), least.argmax(axis=1)
         most[rows, best] = -np.inf
         sure = least[rows, best] - most.max(axis=1) > 2 * self._trees.rounding
-        return np.where(sure, self._codes[best], np.uint8(_UNDECIDED))
+        return np.where(sure, self.class_values[best] + np.uint8(_FIRST_CLASS), np.uint8(_UNDECIDED))
 
 
 def _choose_cuts(trees: Trees) -> list[np.ndarray]:

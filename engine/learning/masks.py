@@ -81,8 +81,8 @@ class LeafMasks:
         if trees.most_leaves > MOST_LEAVES:
             return None
         cuts = {feature: trees.thresholds(feature) for feature in range(trees.low.shape[1])}
-        # A feature whose splits only ask whether it is known has no finite threshold.
-        asked = ~trees.takes_nan.all(axis=0)
+        # Every split turns NaN away on one side. One that only asks whether a value is known has no finite threshold.
+        asked = np.count_nonzero(~trees.takes_nan, axis=0).tolist()
         cuts = {key: edges if edges.size else np.zeros(1, np.float32) for key, edges in cuts.items() if asked[key]}
         size = sum(map(len, cuts.values())) * len(trees.score_of_tree) * 8
         return cls(trees, cuts) if cuts and size <= _MOST_TABLE_BYTES else None

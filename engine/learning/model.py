@@ -61,8 +61,9 @@ class Model:
         if name not in self._parts:
             part = self.card.part(name)
             card = replace(self.card, features=part.features, learner=part.learner, parts=(), route_by="")
-            content = graphs.part_of(self._runtime.graph, self.card.parts.index(part)).SerializeToString()
-            self._parts[name] = Model(content, card, self.path)
+            graph = graphs.part_of(self._runtime.graph, self.card.parts.index(part), self.name)
+            graphs.attach(graph, card)
+            self._parts[name] = Model(graph.SerializeToString(), card, self.path, Runtime(graph, self.name))
         return self._parts[name]
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

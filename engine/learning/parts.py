@@ -39,7 +39,7 @@ def routed(fits: Mapping[str, tuple[Fitted, Sequence[int]]], by: str, card: Card
     build, inside = Builder(), []
     add = build.add
     route = add("Gather", INPUT, np.array([card.names.index(by)]), axis=1)
-    result = add("ConstantOfShape", add("Shape", route), value=numpy_helper.from_array(np.float32([np.nan])))
+    result = add("ConstantOfShape", add("Shape", route), value=numpy_helper.from_array(np.full(1, np.nan, np.float32)))
     # Each part gets only its own rows: running all parts and selecting afterwards is several times slower.
     for index, (fitted, own) in enumerate(fits.values()):
         matches = add("Cast", add("Equal", route, np.array(own, np.float32)), to=TensorProto.FLOAT)

@@ -23,7 +23,7 @@ class Predictor:
 
     @cached_property
     def masks(self) -> LeafMasks | None:
-        return self.trees and LeafMasks.of(self.trees)
+        return LeafMasks.of(self.trees) if self.trees else None
 
     def answer(self, columns: Sequence[np.ndarray], static: Sequence[int], cell: np.ndarray) -> Answers:
         """`static` columns have a value per cell, and `cell` says whose each row is. The others have one per row."""

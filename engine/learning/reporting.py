@@ -142,7 +142,7 @@ def add_card(report: Report, model: Model) -> None:
             "Learner": [part.learner for part in card.parts],
             "Features": [len(part.features) for part in card.parts],
         }
-        report.table("Its parts", parts)  # type: ignore[arg-type]
+        report.table("Its parts", parts)
     if card.features:
         ranges: dict[str, list] = {"Feature": card.names, "Unit": [feature.unit for feature in card.features]}
         ranges["Lowest in training"] = [np.nan if one.low is None else one.low for one in card.features]

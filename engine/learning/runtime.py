@@ -16,6 +16,7 @@ _FLOAT, _INT32, _INT64, _STRING, _DOUBLE = 1, 6, 7, 8, 11
 _DTYPES = {_FLOAT: np.float32, _DOUBLE: np.float64, _INT32: np.int32, _INT64: np.int64}
 # A kernel method or a network holds a row of intermediate numbers for each row that it is given.
 _DENSE_OPERATORS, _DENSE_ROWS = {"MatMul", "Gemm", "Scan"}, 256
+_MOST_FIXED_ROWS = 2**20
 
 
 class Answers(NamedTuple):
@@ -26,10 +27,10 @@ class Answers(NamedTuple):
 
 
 def class_indexes(labels: np.ndarray, classes: Sequence[Any], file: str) -> np.ndarray:
-    matches = np.array([np.ravel(labels) == label for label in classes])
-    if not matches.any(axis=0).all():
+    matches = [np.ravel(labels) == label for label in classes]
+    if sum(map(np.count_nonzero, matches)) != np.size(labels):
         raise ModelError(f"{file} gives a label that is not among its classes. Export it again, with its labels.")
-    return matches.argmax(axis=0)
+    return np.add.reduce([match * np.uint8(index) for index, match in enumerate(matches)], dtype=np.uint8)
 
 
 class Runtime:
@@ -115,12 +116,16 @@ class Runtime:
     @cached_property
     def _batch_rows(self) -> int | None:
         dense = any(node.op_type in _DENSE_OPERATORS for node in self.graph.graph.node)
-        return next(iter(_shape(self._inputs[0])), None) or (_DENSE_ROWS if dense else None)
+        fixed = [rows for value in self._inputs for rows in _shape(value)[:1] if rows]
+        if fixed and fixed[0] > _MOST_FIXED_ROWS:
+            raise ModelError(f"{self._file} takes exactly {fixed[0]:,} rows. Export it for any number of rows.")
+        return fixed[0] if fixed else _DENSE_ROWS if dense else None
 
     def answer(self, matrix: np.ndarray) -> Answers:
         step = self._batch_rows or len(matrix)
         batches = [self._batch(matrix[start : start + step]) for start in range(0, len(matrix), step)]
-        outputs = {name: np.concatenate([batch[name] for batch in batches])[: len(matrix)] for name in batches[0]}
+        with self._explained():
+            outputs = {name: np.concatenate([batch[name] for batch in batches])[: len(matrix)] for name in batches[0]}
         numbers = outputs[self._numbers.name] if self._numbers else np.empty(0)
         one_per_class = numbers.size == len(matrix) * (len(self.classes) or 1)
         if not one_per_class and not (self.classes and self._label):
@@ -133,7 +138,7 @@ class Runtime:
         if not self._label:
             return Answers(numbers.argmax(axis=1), numbers)
         # In their place, a support vector machine gives distances.
-        probable = one_per_class and numbers.ndim == 2 and np.allclose(np.abs(numbers).sum(axis=1), 1, atol=1e-3)
+        probable = one_per_class and numbers.ndim == 2 and -1e-4 < numbers.min() <= numbers.max() < 1.0001
         return Answers(
             class_indexes(outputs[self._label.name], self.classes, self._file), numbers if probable else None
         )

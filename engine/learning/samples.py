@@ -36,8 +36,8 @@ class Samples:
     ) -> Samples:
         """From a frame or a mapping of columns. A classifier's target holds whole numbers."""
         names = tuple(columns if names is None else names)
-        extras = (None if column is None else np.asarray(column) for column in (groups, weights))
-        return cls(names, matrix(columns, names), np.asarray(target), *extras, units=units or {})
+        groups, weights = (None if column is None else np.asarray(column) for column in (groups, weights))
+        return cls(names, matrix(columns, names), np.asarray(target), groups, weights, units or {})
 
     def __len__(self) -> int:
         return len(self.target)

@@ -105,6 +105,8 @@ def _read(entries: dict[str, Any], features: int, link: str, classifies: bool) -
     if link not in expected or labels == 1 or len(base) != scores or set(score.tolist()) != set(range(scores)):
         return None
     tree_ids = column("nodes_treeids")
+    if not 0 <= tree_ids.min() <= tree_ids.max() < _MOST_NODES:
+        return None
     keys = (tree_ids << 32) + column("nodes_nodeids")
     order = np.argsort(keys)
 
@@ -133,6 +135,8 @@ def _read(entries: dict[str, Any], features: int, link: str, classifies: bool) -
     pairs, tree = np.unique((score << 32) + tree_ids[leaves], return_inverse=True)
     rows = np.lexsort((value, tree))
     if len(rows) * features > _MOST_BOX_SIDES or len(np.unique((tree << 32) + leaves)) != len(rows):
+        return None
+    if not np.array_equal(np.bincount(tree), np.bincount(tree_ids[modes == b"LEAF"])[pairs & 0xFFFFFFFF]):
         return None
     boxes = _boxes(leaves[rows], parent, is_true, column("nodes_featureids"), threshold, nan_true, features)
     return Trees(*boxes, value[rows], tree[rows], pairs >> 32, base.astype(np.float32), link, classifies)

@@ -34,7 +34,9 @@ def draw_density_scatter(axes: Axes, observed: np.ndarray, estimated: np.ndarray
         counts = np.histogram2d(*pairs, bins=int(np.clip(np.sqrt(pairs.shape[1]), 35, 70)), range=[span, span])[0]
         scale = LogNorm(1, max(counts.max(), 10))
         image = axes.imshow(counts.T, origin="lower", extent=span * 2, norm=scale, interpolation="none")
-        bar = axes.figure.colorbar(image, ax=axes, shrink=0.8, label="Samples", format="%g", ticks=LogLocator())
+        bar = axes.figure.colorbar(
+            image, ax=axes, shrink=0.8, label="Samples in a square", format="%g", ticks=LogLocator()
+        )
         bar.ax.yaxis.set_minor_formatter(NullFormatter())
     axes.plot(span, span, **_GUIDE)
     axes.set(xlim=span, ylim=span, aspect=1, xlabel=with_unit("Observed", unit), ylabel=with_unit("Estimated", unit))

@@ -29,9 +29,9 @@ class ApplyModel(Algorithm):
         Text(
             "BANDS",
             "Names of the bands",
-            "A name for each band of the main raster, in order, as in blue,green,red,nir.",
+            "A name for each band of the main raster and then of the further ones, as in blue,green,red,nir.",
             advanced=True,
-            about=("INPUT", "FOLDER"),
+            about=("INPUT", "FOLDER", "RASTERS"),
         ),
         Text(
             "FEATURES",

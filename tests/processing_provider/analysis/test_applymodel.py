@@ -13,6 +13,7 @@ from nivalis.engine.learning.card import Card, Feature
 from nivalis.engine.learning.conversion import to_model
 from nivalis.engine.learning.fitting import fit
 from nivalis.engine.learning.learners import Learner
+from nivalis.engine.learning.loading import shipped
 from nivalis.engine.learning.model import Model
 from nivalis.engine.learning.parts import routed, side_by_side
 from support import rasters
@@ -176,3 +177,14 @@ def test_the_example_gives_a_plausible_density(run, sample, tmp_path):
     result = run("applymodel", INPUT=depth, RASTERS=[dem], MODEL=model, OUTPUT=str(tmp_path / "swe.tif"))
     assert 200 < 100 * rasters.read(result["OUTPUT"]).sum() / rasters.read(depth).sum() < 450
     assert 0.1 < result["OUTSIDE_FRACTION"] < 0.4
+
+
+def test_the_shipped_snow_model_on_a_real_scene_with_a_file_per_band(run, data, tmp_path):
+    folder = data("optical/athabasca-hls")
+    first, *others = [str(folder / f"athabasca_2020253_{band}_S30.tif") for band in ("B8A", "B04", "B03", "B02")]
+    model, output = shipped("snow_cover"), str(tmp_path / "snow.tif")
+    run("applymodel", INPUT=first, RASTERS=others, BANDS="nir,red,green,blue", MODEL=str(model.path), OUTPUT=output)
+    packed = np.column_stack([rasters.read(path).ravel() for path in [*others[::-1], first]])
+    expected = np.where((packed == -9999).any(axis=1), 255, by_onnxruntime(model, packed * np.float32(1e-4))[0])
+    assert np.array_equal(rasters.read(output).ravel(), expected)
+    assert 0.2 < np.mean(expected == 1) < 0.8
