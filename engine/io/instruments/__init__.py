@@ -1,0 +1,1 @@
+"""Ceilometers and meteorological masts: one module for each family of files."""
