@@ -67,8 +67,8 @@ class Curves:
             rows = {
                 "Zone": self.zones,
                 "Water year": [winter.year] * len(self.zones),
-                "Days with a fraction": np.isfinite(fraction).sum(axis=0),
-                "Highest fraction": np.fmax.reduce(fraction, axis=0),
+                "Usable days": np.isfinite(fraction).sum(axis=0),
+                "Peak fraction": np.fmax.reduce(fraction, axis=0),
                 "Snow days": found.snow_days,
                 "Snow days ±": found.snow_days_uncertainty,
                 "Melt-out": [None if np.isnan(day) else winter.date_of(day).item() for day in found.melt_out_day],
@@ -99,7 +99,7 @@ def season_report(curves: Curves, winters: list[Winter]) -> Report:
         "Snow days are those on which half the zone or more has snow. ± is the most that gaps between views can hide."
     )
     report.table("Seasons", seasons, note)
-    report.text("Snow under closed evergreen canopy cannot be seen from above, and is mapped as no snow.")
+    report.text("Snow under a wide, closed evergreen canopy cannot be seen, and is mapped as no snow.")
     if not usable.all():
         what = f"{np.count_nonzero(~usable):,} of {usable.size:,} {'days' if len(curves.zones) == 1 else 'zone-days'}"
         report.left_out(what, f"Under {curves.min_visible:.0%} of the zone could be seen, so there is no fraction.")

@@ -11,12 +11,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from .neighbourhood import TILE, local_mean, local_spread, per_pixel, texture
-from .settings import BRIGHTENING
+from .neighbourhood import TILE, local_mean, local_spread, per_pixel, texture, widened
 
 _GROUND_BLUE = 0.075  # vegetation and soil are darker than this in blue, or else
-_GROUND_BLUE_TO_RED = 0.72  # redder than this
-_CANOPY_NIR_EXCESS = 0.04  # over red; snow, ice, rock and paving have less
+_GROUND_BLUE_TO_RED = 0.76  # redder than this
+_CANOPY_NIR_EXCESS = 0.05  # over red; snow, ice, rock and paving have less
+_OPEN_SNOW_BLUE = 0.55  # no canopy lets a pixel get this bright
 _WINTRY_SHARE = 0.2  # of the surroundings, above which a view is not snow-free
 _WHITE_BLUE_TO_RED = 0.7  # of the brightening: 1 for snow, about 0.45 for grass that dries
 _NOISE, _NOISE_PER_GAIN = 0.003, 0.002  # the texture of thick cloud, which is the sensor's own, with a margin
@@ -61,12 +61,16 @@ class View:
 
 @dataclass(frozen=True)
 class Baseline:
-    """The snow-free state, NaN where it was never seen: reflectance per pixel, `texture` and `spread` per tile."""
+    """The snow-free state, NaN where it was never seen: reflectance per pixel, `texture` and `spread` per tile.
+
+    `brightest` is the highest blue reflectance in any view.
+    """
 
     blue: np.ndarray
     red: np.ndarray
     texture: np.ndarray
     spread: np.ndarray
+    brightest: np.ndarray
 
 
 class SnowFreeViews:
@@ -74,10 +78,12 @@ class SnowFreeViews:
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self._pixels = np.zeros((3, *shape), np.float32)
+        self._brightest = np.full(shape, np.nan, np.float32)
         self._tiles = np.zeros((3, shape[0] // TILE, shape[1] // TILE), np.float32)
 
     def add(self, view: View, *, late_summer: bool = False) -> None:
         """No snow lasts under a canopy into late summer, so what looks wintry then is pale ground."""
+        np.fmax(self._brightest, view.blue * view.visible, out=self._brightest)
         bare = view.visible & ~view.whitish & ~view.wintry()[1]
         self._add(view, bare, _LOOKS_BARE)
         if late_summer:
@@ -95,7 +101,7 @@ class SnowFreeViews:
 
     def baseline(self) -> Baseline:
         with np.errstate(invalid="ignore"):
-            return Baseline(*(self._pixels[1:] / self._pixels[0]), *(self._tiles[1:] / self._tiles[0]))
+            return Baseline(*(self._pixels[1:] / self._pixels[0]), *(self._tiles[1:] / self._tiles[0]), self._brightest)
 
 
 def _accumulate(sums: np.ndarray, planes: tuple[np.ndarray, ...], chosen: np.ndarray, weight: float) -> None:
@@ -103,29 +109,44 @@ def _accumulate(sums: np.ndarray, planes: tuple[np.ndarray, ...], chosen: np.nda
         total += np.where(chosen, plane * np.float32(weight), np.float32(0))
 
 
-def judge(view: View, model_snow: np.ndarray, baseline: Baseline, brightening: float = BRIGHTENING) -> np.ndarray:
+def _brightened(
+    gain: np.ndarray, red_gain: np.ndarray, around: np.ndarray, amid_snow: np.ndarray, best: np.ndarray, step: float
+) -> np.ndarray:
+    """Crowns hide most of the snow beneath them, so amid snow a quarter of the `step` is enough.
+
+    Beside open snow a mixed pixel must keep up with the rest, or reach half its own `best`, which for a crown is
+    little. Amid bare ground it takes two steps, or each glint and misplaced edge would count.
+    """
+    needed = np.fmin(per_pixel(np.maximum(around - 2 * step, step / 4)), np.maximum(best / 2, step))
+    alone = (gain > 2 * step) & (gain > _WHITE_BLUE_TO_RED * red_gain)
+    among = per_pixel(amid_snow)
+    return (among & (gain > needed)) | (~among & alone)
+
+
+def judge(view: View, model_snow: np.ndarray, baseline: Baseline, brightening: float) -> np.ndarray:
     """The verdict on each visible pixel, from the pixel model and the brightening together."""
     gain, red_gain = view.blue - baseline.blue, view.red - baseline.red
     compared = view.visible & np.isfinite(gain)
     around = local_mean(gain, compared)
-    # Crowns hide most of the snow beneath them, so amid snow a little brightening is enough. Amid bare ground it takes
-    # more, or each glint and misplaced edge would count. Beside open snow a mixed pixel must keep up with the rest.
-    amid_snow = (around > brightening) & (around > _WHITE_BLUE_TO_RED * local_mean(red_gain, compared))
-    needed = np.where(amid_snow, np.maximum(brightening / 4, around - 2 * brightening), np.float32(2 * brightening))
-    white = per_pixel(amid_snow) | (gain > _WHITE_BLUE_TO_RED * red_gain)
-    brightened = (gain > per_pixel(needed)) & white
+    # A dense stand within a snowy forest brightens less.
+    enough = (around > brightening) | ((around > brightening / 2) & (widened(around) > brightening))
+    amid_snow = enough & (around > _WHITE_BLUE_TO_RED * local_mean(red_gain, compared))
+    brightened = _brightened(gain, red_gain, around, amid_snow, baseline.brightest - baseline.blue, brightening)
 
     verdicts = np.full(gain.shape, Verdict.NO_SNOW, np.uint8)
     if (unmatched := view.visible & ~compared).any():
-        verdicts[unmatched & np.logical_or(*view.wintry())] = Verdict.NO_BASELINE
+        # A pixel that is white at other times has no canopy, so when it is far darker it is pale ground.
+        uncovered = (baseline.brightest > _OPEN_SNOW_BLUE) & (baseline.brightest > 3 * view.blue)
+        verdicts[unmatched & ~uncovered & np.logical_or(*view.wintry())] = Verdict.NO_BASELINE
     snowy = brightened | model_snow
     if snowy.any():
         pattern, noise = texture(view.blue, view.visible), _NOISE + _NOISE_PER_GAIN * np.fmax(around, 0)
         patterned, faint = baseline.spread > _PATTERNED, amid_snow & (around <= 2 * brightening)
         dull = faint & ~(pattern > np.fmax(noise, _SHARPENED * baseline.texture))
         blank = patterned & ~(pattern > np.fmax(noise, baseline.texture))
-        white_as = np.where(dull | blank, Verdict.SMOOTH_WHITE, Verdict.SNOW).astype(np.uint8)
-        np.copyto(verdicts, per_pixel(white_as), where=snowy)
+        verdicts[snowy] = Verdict.SNOW
+        # What is no whiter than it always is, as permanent snow, is in no doubt.
+        verdicts[snowy & per_pixel(dull | blank) & (gain > brightening / 4)] = Verdict.SMOOTH_WHITE
         verdicts[per_pixel(dull & patterned)] = Verdict.VEILED
     return verdicts
 

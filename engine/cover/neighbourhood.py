@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
 from ..io.grid import Window
@@ -39,6 +41,12 @@ def texture(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     return _ratio(np.where(measured, departure, 0).sum(axis=1).sum(axis=2), measured.sum(axis=1).sum(axis=2), _FEWEST)
 
 
+def widened(tiles: np.ndarray) -> np.ndarray:
+    """The mean of the known values over five by five tiles."""
+    known = np.isfinite(tiles)
+    return _ratio(np.where(known, tiles, 0), known, rings=2)
+
+
 def per_pixel(tiles: np.ndarray) -> np.ndarray:
     return tiles.repeat(TILE, axis=1).repeat(TILE, axis=0)
 
@@ -49,9 +57,10 @@ def _tile_sums(values: np.ndarray) -> np.ndarray:
     return rows.reshape(len(rows), -1, TILE).sum(axis=2, dtype=np.float32)
 
 
-def _ratio(totals: np.ndarray, counts: np.ndarray, fewest: int = 1) -> np.ndarray:
-    padded = np.zeros((2, totals.shape[0] + 2, totals.shape[1] + 2), np.float32)
-    padded[:, 1:-1, 1:-1] = totals, counts
-    rows = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
-    total, count = rows[:, :, :-2] + rows[:, :, 1:-1] + rows[:, :, 2:]
+def _ratio(totals: np.ndarray, counts: np.ndarray, fewest: int = 1, rings: int = 1) -> np.ndarray:
+    (height, width), offsets = totals.shape, range(2 * rings + 1)
+    padded = np.zeros((2, height + 2 * rings, width + 2 * rings), np.float32)
+    padded[:, rings:-rings, rings:-rings] = totals, counts
+    rows = reduce(np.add, (padded[:, offset : offset + height] for offset in offsets))
+    total, count = reduce(np.add, (rows[:, :, offset : offset + width] for offset in offsets))
     return total / np.where(count >= fewest, count, np.float32(np.nan))

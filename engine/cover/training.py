@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
 FEWEST_PER_CLASS = 10
 HELD_OUT, RANDOM = "This model, whole groups held out", "This model, random pixels held out"
-_THRESHOLD = Learner("random_forest", {"n_estimators": 1, "max_depth": 1, "bootstrap": False}, classify=True)
 
 
 @dataclass(frozen=True)
@@ -156,18 +155,27 @@ def _scores(
     snow, scores = rows.target == 1, {}
     counted = slice(None) if whole is None else np.asarray(rows.groups) >= 0
     if whole is not None:
-        found = cross_predict(learner, rows, whole, progress=progress.part(0, 0.45))[1] > 0.5
+        found = cross_predict(learner, rows, whole, progress=progress.part(0, 0.5))[1] > 0.5
         scores[HELD_OUT] = Detection.of(snow[counted], found[counted])
     scores[RANDOM] = Detection.of(
-        snow, cross_predict(learner, rows, at_random, progress=progress.part(0.45, 0.9))[1] > 0.5
+        snow, cross_predict(learner, rows, at_random, progress=progress.part(0.5, 1))[1] > 0.5
     )
-    folds = at_random if whole is None else whole
-    bright = cross_predict(_THRESHOLD, rows.only(["blue"]), folds, progress=progress.part(0.9, 1))[1] > 0.5
+    bright = _above_best_threshold(rows.columns["blue"], snow, at_random if whole is None else whole)
     scores["One threshold on blue"] = Detection.of(snow[counted], bright[counted])
     scores["The pretrained general model"] = Detection.of(
         snow[counted], snow_model().predict(rows.columns)[counted] == 1
     )
     return scores
+
+
+def _above_best_threshold(values: np.ndarray, snow: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each fold is cut where the other folds have the fewest errors."""
+    order, found = np.argsort(values, kind="stable"), np.zeros(values.size, bool)
+    for fold in np.unique(folds):
+        train = order[folds[order] != fold]
+        last_bare = min(np.cumsum(np.where(snow[train], 1, -1)).argmin(), train.size - 2)
+        found[folds == fold] = values[folds == fold] > values[train[last_bare : last_bare + 2]].mean()
+    return found
 
 
 def _report(sources: list[Pixels], rows: Samples, scores: dict[str, Detection]) -> Report:
@@ -210,4 +218,4 @@ def _draw_bands(figure: Figure, rows: Samples) -> None:
             axes.stairs(counts, edges, fill=True, alpha=0.65, color=colour, label=entry.label)
         axes.set(xlabel=name)
     panels[0].set(ylabel="Pixels")
-    panels[0].legend()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper right")

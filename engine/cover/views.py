@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from .forest import Baseline, SnowFreeViews, Verdict, View, judge
 from .margins import cut_with_margin
 from .neighbourhood import TILE, with_surroundings
 
-RINGS = 2  # a verdict looks one ring of tiles out, at a baseline that looks one more
+RINGS = 4  # a verdict looks three rings of tiles out, at a baseline that looks one more
 WORKING_BYTES = 100  # per cell, for a baseline and one scene
 _BANDS = ("blue", "red", "nir")
 _PATCH = 32 * TILE
@@ -55,7 +56,7 @@ class PlacedScene:
         footprint = Window(*offset, *scene.grid.shape) if offset else grid.covering(scene.grid.extent)
         if footprint is None or not footprint.overlap(grid.whole):
             raise InputError(f"{scene.reflectance.label} does not overlap the area being mapped. Choose one that does.")
-        months = (8, 9) if grid.centre_lonlat[1] >= 0 else (2, 3)
+        months = _late_summer(grid)
         classifier = SceneClassifier(scene if scene.grid == grid else scene.on(grid), model, cloud_free)
         return cls(classifier, footprint, scene.time is not None and scene.time.month in months)
 
@@ -78,6 +79,11 @@ class PlacedScene:
         np.copyto(classes[place], HIDDEN, where=hidden)
         np.copyto(classes[place], NO_DATA, where=unknown)
         return Look(classes, View(planes[0], planes[1], planes[2], classes <= SNOW))
+
+
+@lru_cache(maxsize=8)
+def _late_summer(grid: Grid) -> tuple[int, int]:
+    return (8, 9) if grid.centre_lonlat[1] >= 0 else (2, 3)
 
 
 @dataclass(frozen=True)

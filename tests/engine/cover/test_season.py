@@ -73,6 +73,14 @@ def test_permanent_snow_is_snow_and_bright_ground_is_not(tmp_path):
     assert table.visible_fraction.tolist() == [1, 1]
 
 
+def test_pale_ground_is_snow_free_if_it_is_white_in_winter_or_pale_in_late_summer(tmp_path):
+    granite = surface([0.16, 0.18, 0.19, 0.27])
+    assert_fractions(season(tmp_path, [granite])[0], [NAN])
+    assert_fractions(season(tmp_path, [granite, surface(SNOW)])[0], [0, 1])
+    planet_scene(tmp_path / "order", "2023-08-20", granite)
+    assert_fractions(season(tmp_path, [granite, granite])[0], [0, 0, 0])
+
+
 def test_grass_that_dries_is_not_snow(tmp_path):
     green, dry = woodland(GREEN_GRASS, 0.15), woodland(DRY_GRASS, 0.15)
     assert_fractions(season(tmp_path, [green] * 6 + [dry, veiled(dry, 0.03)])[0], [0] * 8)

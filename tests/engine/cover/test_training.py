@@ -31,6 +31,7 @@ def train(tmp_path, shapes, scenes=(), dates=None, **options):
 def test_polygons_give_a_model_that_maps_the_scene(tmp_path, method):
     result = train(tmp_path, SQUARES, method=method)
     assert (result.pixels, result.f1) == (120, 1)
+    assert result.scores["One threshold on blue"].f1 == 1
     map_snow_cover(next(tmp_path.glob("*SR.tif")), tmp_path / "map.tif", model=tmp_path / "model.onnx")
     assert (read(tmp_path / "map.tif") == WEST).mean() > 0.98
     assert snow_model(tmp_path / "model.onnx").card.scores[HELD_OUT]["f1"] == 1
