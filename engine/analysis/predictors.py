@@ -20,6 +20,7 @@ from ..progress import SILENT, Progress
 _CLASS_WORDS = {"class", "classes", "landcover", "landuse", "lc", "lccs", "igbp", "lulc"}
 _ANGLE_WORDS = {"aspect", "direction", "azimuth", "wdir"}
 _DERIVED_WORDS = {"sin", "cos", "sine", "cosine", "fraction", "share", "pct", "std", "sd"}
+_TERRAIN_WORDS = {"dem", "dtm", "dsm", "srtm", "elevation", "slope", "aspect", "terrain"}
 _DAYS = {"D": 1, "M": 31, "Y": 366}
 
 Kind = Literal["value", "class", "angle"]
@@ -49,8 +50,9 @@ def open_predictors(
                 raise InputError(
                     f"{earlier.label} and {stack.label} both hold {name}. Keep one, or join them with Build time stack."
                 )
-            # A land cover map serves beyond the year in its name.
-            stacks[name] = without_date(stack) if len(stack) == 1 and kind_of(name, classes) == "class" else stack
+            # Land cover and terrain serve beyond the date in their file's name.
+            lasting = kind_of(name, classes) == "class" or _TERRAIN_WORDS.intersection(words_in(name))
+            stacks[name] = without_date(stack) if len(stack) == 1 and lasting else stack
     return stacks
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..io.description import counted, period_text
 from ..io.staging import FilePath, Staging
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import ACCUMULATED, DATE, DENSITY, DEPTH, ELEVATION, LAT, LON, SNOW, SWE, WEATHER
-from ..io.tables.series import Series, run_starts
+from ..io.tables.runs import factorized
+from ..io.tables.series import Series
 from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
 from ..io.tables.writing import write_table
 from ..progress import SILENT, Progress
@@ -69,8 +71,7 @@ def import_stations(
         frame = records.frame if kept.all() else records.frame[kept].reset_index(drop=True)
         listed = records.rejected.assign(row=observations.lines[records.rejected["row"]])
         listed = listed.rename(columns={"row": observations.table.row_word})
-        station = frame["station"].to_numpy()
-        stations = len(set(station[run_starts(station)]))
+        stations = len(factorized(frame["station"].to_numpy())[1])
         result = _report(records, frame, stations, listed, checks)
         if empty := np.count_nonzero(records.usable & ~known):
             result.left_out(counted(empty, "record"), "No value is left in them: each is missing or was rejected.")
@@ -120,7 +121,7 @@ def _report(records: Records, frame: pd.DataFrame, stations: int, listed: pd.Dat
         "Imported stations",
         f"{counted(len(frame), 'record')} from {counted(stations, 'station')}, {period}, with {held}; "
         f"{verdict if checks else 'nothing was checked'}.",
-        inputs={"Records": observations.label, "Positions": observations.files[1:] or "in the table"},
+        inputs={"Records": observations.label, "Positions": list(map(Path, observations.files[1:])) or "in the table"},
         parameters={"Quality checks": checks},
     )
     if LON.name not in frame:

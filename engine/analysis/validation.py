@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -100,7 +101,7 @@ def validate_map(
             Comparison(pairs, labels, measured.label, shown_unit, groups, first.grid.cell_size_m)
         )
         result.inputs |= {"Holds": describe(first), "Stations": observations.label}
-        result.inputs |= {"Zones": outlines and list(outlines.files), "Classes": codes and codes.label}
+        result.inputs |= {"Zones": outlines and list(map(Path, outlines.files)), "Classes": codes and codes.label}
         result.parameters |= {"Bilinear": bilinear, "Only stations with snow": snow_only, "Quality checks": checks}
         records.explain(result)
         result.omissions += left_out

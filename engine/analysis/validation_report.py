@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -61,7 +61,7 @@ def validation_report(comparison: Comparison) -> Report:
     overall = {titles[column]: comparison.scores(column) for column in titles}
     if 0 < bare < 1:
         overall |= {f"{titles[one]}, where there is snow": comparison.scores(one, observed > 0) for one in titles}
-    overall["The mean of the observations"] = regression_scores(observed, observed.mean())
+    overall["The mean of the observations"] = replace(regression_scores(observed, observed.mean()), bias=0.0)
     note = "Bias is map minus station. R² is below zero where the map does worse than the observations' mean."
     add_regression_scores(report, "Overall", overall, unit, "Estimate", note)
     for column, label in comparison.maps.items():
@@ -72,13 +72,13 @@ def validation_report(comparison: Comparison) -> Report:
             f"A station measures one spot, and a cell of this map is {comparison.cell_size_m / 1000:.3g} km wide. Part "
             "of the error is that difference, most of all in mountains."
         )
-    report.text("Stations that the map was made or trained with flatter it. Validate with others where you can.")
+    report.text("A map looks too good at stations that it was made or trained with. Use others where you can.")
     for heading, members in comparison.groups.items():
         if len(members) > 1 or heading in ("Zone", "Class"):
             _add_scores(report, comparison, heading, members)
     errors = pairs["residual"].pow(2).groupby(pairs["station"]).mean().sort_values(ascending=False, kind="stable")
     by_station = pairs.groupby("station").indices
-    _add_scores(report, comparison, "Station", {name: by_station[name] for name in errors.index[:20]})
+    _add_scores(report, comparison, "Station", {name: by_station[name] for name in errors.index[:10]})
     return report
 
 
@@ -87,9 +87,10 @@ def _answer(comparison: Comparison, stations: int) -> str:
         return f"{shown(value)} {comparison.unit}".strip()
 
     scores = comparison.scores("estimated")
+    sign = "+" if scores.bias > 0 else ""
     answer = (
         f"Against {counted(scores.count, 'record')} of {comparison.quantity} at {counted(stations, 'station')}, "
-        f"the map has an RMSE of {amount(scores.rmse)} and a bias of {'+' if scores.bias > 0 else ''}{amount(scores.bias)}"
+        f"the map has an RMSE of {amount(scores.rmse)} and a bias of {sign}{amount(scores.bias)}"
     )
     answer += "." if np.isnan(scores.r2) else f" (R² {scores.r2:.2f})."
     if "other" in comparison.maps:

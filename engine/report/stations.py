@@ -38,7 +38,7 @@ def draw_stations(
     axes.set(xlabel="Longitude", ylabel="Latitude")
     axes.ticklabel_format(useOffset=False)
     axes.locator_params(nbins=4)
-    axes.figure.colorbar(dots, ax=axes, shrink=0.8, label=label)
+    axes.figure.colorbar(dots, ax=axes, location="top", aspect=25, label=label)
 
 
 def draw_series(axes: Axes, dates: np.ndarray, series: Mapping[str, np.ndarray], label: str) -> None:

@@ -104,7 +104,7 @@ def _described(layer: QgsVectorLayer) -> TableLayer:
         # Without a header in the file, only the layer knows its columns.
         read_file=ours and options.queryItemValue("useHeader").lower() != "no",
         sheet=parts.get("layerName") or None,
-        crs=crs_text(layer.crs()) if layer.crs().isValid() else None,
+        crs=crs_text(layer.crs()) if layer.crs().isValid() else options.queryItemValue("crs") or None,
         axes=(x, y) if x and y else None,
     )
 

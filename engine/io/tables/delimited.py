@@ -6,6 +6,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from dataclasses import replace
@@ -21,11 +22,11 @@ from ...progress import Progress
 from .agencies import ghcn
 from .formulas import unshielded
 from .layout import Header, find_header, records
-from .table import Table, Texts, check_size
+from .table import MAX_ROWS, Table, Texts, check_size
 
 MAX_BYTES = 2 * 2**30
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb2312"]
 _SEPARATORS = ("\t", ";", "|", ",")
 _SPACES = r"\s+"
 _FIRST_LINES = 400
@@ -33,26 +34,25 @@ _FIRST_LINES = 400
 
 def read_delimited(path: Path, progress: Progress, most_rows: int | None = None) -> Table:
     """`most_rows` stops early, for a quick look."""
-    data = _contents(path, most_rows)
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    text = str(best) if best else "\0"
-    if "\0" in text:
-        raise InputError(f"{path.name} is not a text table. Save it as CSV in UTF-8, or as an .xlsx workbook.")
-    if ghcn.lacks_header(text):
-        text = ghcn.with_header(text)
-    lines = [line.rstrip("\r\n") for line in islice(io.StringIO(text[: 2**22], newline=""), _FIRST_LINES)]
+    data = _in_utf8(_contents(path, most_rows), path.name)
+    if ghcn.lacks_header(data[:100].decode(errors="ignore")):
+        data = ghcn.with_header(data.decode()).encode()
+    first = list(islice(io.StringIO(data[: 2**21].decode(errors="ignore"), newline=""), _FIRST_LINES))
+    lines = [line.rstrip("\r\n") for line in first]
     separator = _separator(lines)
     rows = [_cells(line, separator) for line in lines]
     header = _whole_header(find_header(rows, path.name), lines, separator)
     width = max(len(header.names), *(len(row) for row in rows[header.row :] if row[:1] and row[0][:1] != "#"), 1)
-    check_size(path.name, text.count("\n") - _FIRST_LINES, width)
-    body = re.match(rf"(?:[^\r\n]*(?:\r\n|\r|\n|$)){{{header.first_record}}}", text)
-    content = text[body.end() if body else 0 :].rstrip("\x1a").encode()
-    del data, best, text, body
-    columns = _columns(content, separator, width, rows[header.first_record :], header, path.name, progress)
+    check_size(path.name, data.count(b"\n") - _FIRST_LINES if len(data) > MAX_ROWS * 4 else 0, width)
+    if not any(map(any, rows[header.first_record :])):
+        raise InputError(f"{path.name} has a header but no records. Choose a table with records.")
+    # From the header's own line end: with an empty line in front, pandas 3.1 leaves categories such as 007 as text.
+    body = _Reporting(data, progress)
+    body.seek(len("".join(first[: header.first_record]).encode()) - 1)
+    columns = _columns(body, separator, width, rows[header.first_record :], header, path.name)
     numbers = np.arange(len(columns[0].codes)) + header.first_record + 1
     table = Table(path.name, dict(zip(map(str, range(width + 1)), columns, strict=True)), numbers, (str(path),))
-    _refuse_surplus(table, len(rows[header.row]), separator)
+    _refuse_surplus(table, len(header.names), separator)
     table = records(table, header._replace(names=[unshielded(name) for name in header.names]))
     plain = {name: _unshielded(table.texts(name)) for name in table.names}
     return replace(table, columns=dict(plain), preamble=tuple(lines[: header.row]))
@@ -64,7 +64,7 @@ def _contents(path: Path, most_rows: int | None) -> bytes:
     parts: list[bytes] = []
     try:
         with opener(path, "rb") as file:
-            step = min(limit, 2**26)
+            step = min(limit, 2**27)
             while len(parts) * step <= limit and (part := file.read(step)):
                 parts.append(part)
     except (EOFError, zlib.error, gzip.BadGzipFile):
@@ -76,6 +76,17 @@ def _contents(path: Path, most_rows: int | None) -> bytes:
         end = data.rfind(b"\n") + 1
         return data[: end + data[end:].startswith(b"\0")]
     return data
+
+
+def _in_utf8(data: bytes, label: str) -> bytes:
+    # Tables are mostly digits, which the library's default threshold takes for noise. Valid UTF-8 is no accident.
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    best = max(found, key=lambda one: "utf_8" in one.could_be_from_charset, default=None)
+    if best is not None and ("utf_8" not in best.could_be_from_charset or best.bom):
+        data = str(best).lstrip("\ufeff").encode()
+    if best is None or b"\0" in data:
+        raise InputError(f"{label} is not a text table. Save it as CSV in UTF-8, or as an .xlsx workbook.")
+    return data.removesuffix(b"\x1a")  # the end mark of old loggers
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -120,17 +131,14 @@ def _whole_header(header: Header, lines: list[str], separator: str) -> Header:
 
 
 def _columns(
-    content: bytes, separator: str, width: int, first: list[list[str]], header: Header, label: str, progress: Progress
+    body: _Reporting, separator: str, width: int, first: list[list[str]], header: Header, label: str
 ) -> list[Texts]:
     """One more column than the widest of the first rows, to catch surplus cells further down."""
-    if not content.strip():
-        raise InputError(f"{label} has a header but no records. Choose a table with records.")
     # As categories, pandas makes no Python string for each cell; but it sorts them, which is slow if all differ.
     varied = [len({row[at] for row in first if at < len(row)}) > 0.97 * len(first) > 300 for at in range(width + 1)]
     try:
         cells = pd.read_csv(
-            # An empty line in front keeps pandas 3.1 from turning categories such as 007 into numbers.
-            _Reporting(b"\n" + content, progress),
+            body,
             sep=separator,
             names=range(width + 1),
             index_col=False,
@@ -145,7 +153,7 @@ def _columns(
         where = f", line {int(number[1]) + header.first_record - (not quoted)}" if number else ""
         problem = "a quotation mark is never closed" if quoted else "there are more cells than the header has names"
         raise InputError(f"{label}{where}: {problem}. Correct the line.") from None
-    return [_texts(cells[at]) for at in progress.part(1, 1).over(range(width + 1))]
+    return [_texts(cells[at]) for at in range(width + 1)]
 
 
 class _Reporting(io.BytesIO):
@@ -163,13 +171,13 @@ class _Reporting(io.BytesIO):
 
 
 def _texts(cells: pd.Series) -> Texts:
-    """Without the empty line that was put in front."""
+    """Without the empty line in front."""
     if cells.dtype == "category":
         codes, written = cells.cat.codes.to_numpy()[1:], cells.cat.categories.tolist()
     else:
         codes, distinct = pd.factorize(cells.to_numpy()[1:])
         written = distinct.tolist()
-    stripped = [text.strip() for text in written]
+    stripped = [unicodedata.normalize("NFC", text.strip()) for text in written]
     if stripped == written:
         return Texts(codes, written)
     places, distinct = pd.factorize(np.array(stripped, object))

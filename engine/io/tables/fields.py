@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .runs import factorized
 from .table import as_text, distinct_headers
 
 _INSTANT = re.compile(r"time|^start$|^end$", re.IGNORECASE)
@@ -16,7 +17,7 @@ _DIGITS = 14  # drops the noise of unit conversion, as in 25.400000000000002
 
 
 class Field(NamedTuple):
-    """`kind` is OGR's name for the type. Row i holds `values[codes[i]]`; the last of `values` stands for unknown."""
+    """`kind` is OGR's name for the type. Row i holds `values[codes[i]]`; code −1, the last of them, is unknown."""
 
     kind: str
     codes: np.ndarray
@@ -41,9 +42,9 @@ def _field(name: str, column: Any) -> Field:
     if column.dtype == "category":
         codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
     else:
-        codes, distinct = pd.factorize(column.to_numpy() if column.dtype == object else column)
+        codes, distinct = factorized(column.to_numpy()) if isinstance(column.dtype, np.dtype) else pd.factorize(column)
     kind, values = _formatted(name, pd.Series(distinct, dtype=distinct.dtype).infer_objects())
-    return Field(kind, np.where(codes < 0, len(values), codes), [*values, None])
+    return Field(kind, codes, [*values, None])
 
 
 def _scalar(value: Any) -> Any:

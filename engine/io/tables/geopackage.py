@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from osgeo import gdal, ogr
 
 from ...errors import OutputError
@@ -16,6 +15,7 @@ from ...progress import Progress
 from ..crs import LONLAT, reference
 from ..guard import writing
 from .fields import Field
+from .runs import factorized
 
 _TYPES = {
     "Integer64": ogr.OFTInteger64,
@@ -96,8 +96,8 @@ def _fill(database: sqlite3.Connection, name: str, fields: Layer, progress: Prog
 
 def _places(lon: Field, lat: Field) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's place among the distinct positions, and those."""
-    codes, pairs = pd.factorize(lon.codes.astype(np.int64) * len(lat.values) + lat.codes)
-    across, down = np.divmod(pairs, len(lat.values))
+    codes, pairs = factorized((lon.codes.astype(np.int64) + 1) * len(lat.values) + lat.codes + 1)
+    across, down = np.subtract(np.divmod(pairs, len(lat.values)), 1)
     return codes, lon.stored()[across].astype(float), lat.stored()[down].astype(float)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from .headers import unit_named
+from .headers import split_unit, unit_named
 from .numbers import is_number
 from .table import Table, distinct_headers
 from .times import is_date
@@ -58,11 +58,12 @@ def find_header(rows: Rows, label: str) -> Header:
             raise InputError(f"{label} has no header: line {at + 1} is a record. Add a first line of column names.")
         at, names = at - 1, above
     names[0] = names[0].lstrip("# ") or names[0]
-    following = next((below for below in used if below > at), None)
-    if following is None or not _are_units(rows[following]):
+    following, *rest = [below for below in used if below > at] or [at]
+    # Units stand above numbers. In a table of words, "C" is a record.
+    if not (_are_units(rows[following]) and any(is_value(cell) for below in rest[:5] for cell in rows[below])):
         return Header(at, names, at + 1)
     for place, cell in enumerate(rows[following][: len(names)]):
-        if cell.strip("()[]- "):
+        if cell.strip("()[]- ") and split_unit(names[place])[1] != unit_named(cell):
             names[place] += f" ({cell.strip('()[] ')})"
     return Header(at, names, following + 1)
 

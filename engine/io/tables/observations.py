@@ -99,7 +99,7 @@ def describe_table(
     table = read_table(source, reading, most_rows=_QUICK_ROWS)
     found = read_observations(table, (), quantities, reading)
     labels = [
-        quantity.label + (f" in {found.units[quantity.name]}" if found.units.get(quantity.name) else "")
+        quantity.label + (f" ({found.units[quantity.name]})" if found.units.get(quantity.name) else "")
         for quantity in quantities
         if quantity.name in found.frame and quantity.name != STATION.name
     ]
@@ -111,7 +111,7 @@ def describe_table(
 
 def missing(table: Table, quantity: Quantity, *alternatives: Quantity) -> InputError:
     remedy = f"Choose its column ({', '.join(f'{one.key}_FIELD' for one in (quantity, *alternatives))})"
-    label = " or ".join(one.label for one in (quantity, *alternatives))
+    label = " or ".join(", ".join(one.label for one in (quantity, *alternatives)).rsplit(", ", 1))
     if quantity.name in (LON.name, LAT.name):
         remedy = "Choose the columns (LON_FIELD, LAT_FIELD), or a second table with the stations' positions (SITES)"
     return InputError(
@@ -166,7 +166,7 @@ def _read_quantity(table: Table, quantity: Quantity, needed: bool, found: _Found
         found.values[quantity.name] = texts if quantity.name == STATION.name else text_series(texts)
     else:
         values = table.numbers(match.header, quantity.trace)
-        found.values[quantity.name] = values if (factor, offset) == (1, 0) else (values * factor + offset).round(10)
+        found.values[quantity.name] = values if (factor, offset) == (1, 0) else (values * factor + offset).round(6)
         found.units[quantity.name] = unit
     found.columns[quantity.name] = match.header
     found.used.append(match.header)

@@ -29,6 +29,7 @@ def read_table(
         table = _layer(source, reading, progress, most_rows)
     else:
         table = _file(Path(source), reading.sheet, progress, most_rows)
+    check_size(table.label, len(table))
     if not len(table):
         raise InputError(f"{table.label} has no records. Choose another table, or clear its filter or selection.")
     return replace(table, reading=reading)

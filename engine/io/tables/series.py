@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .runs import run_starts
+
 
 @dataclass(frozen=True)
 class Series:
@@ -54,9 +56,3 @@ class Series:
     def by_site(self) -> list[np.ndarray]:
         """Each site's rows, in order of time."""
         return np.split(self.order, np.searchsorted(self.site[self.order], np.arange(1, len(self.names))))
-
-
-def run_starts(*columns: np.ndarray) -> np.ndarray:
-    """The rows in which any of the columns differs from the row before, and the first."""
-    changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    return np.flatnonzero(np.append(True, changes))[: len(columns[0])]

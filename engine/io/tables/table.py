@@ -15,6 +15,7 @@ import pandas as pd
 from ...errors import InputError
 from .headers import plain
 from .numbers import MISSING, Unreadable, decimal_marks, parse_numbers, without_sentinels
+from .runs import factorized
 from .source import AUTOMATIC, Reading
 from .times import parse_clocks, parse_times
 
@@ -38,8 +39,9 @@ class Texts(NamedTuple):
     distinct: list[str]
 
     @classmethod
-    def of(cls, values: Any) -> Texts:
-        codes, distinct = pd.factorize(values)
+    def of(cls, values: np.ndarray) -> Texts:
+        codes, distinct = factorized(values)
+        distinct = distinct.astype("datetime64[s]") if distinct.dtype.kind == "M" else distinct
         texts = [value.strip() if type(value) is str else as_text(value) for value in distinct.tolist()]
         return cls(np.where(codes < 0, len(texts), codes), [*texts, ""])
 
@@ -183,14 +185,16 @@ def as_text(value: object) -> str:
     return value.isoformat() if hasattr(value, "isoformat") else str(value).strip()
 
 
-def column_of(values: Any) -> Column:
+def column_of(values: pd.Series | np.ndarray) -> Column:
     """A column of any Python or pandas values. Numbers and naive times keep their type."""
-    series = values if isinstance(values, pd.Series) else pd.Series(values, dtype=object).infer_objects()
+    series = values if isinstance(values, pd.Series) else pd.Series(values, dtype=values.dtype, copy=False)
+    if series.dtype == object and pd.api.types.infer_dtype(series) != "string":
+        series = series.infer_objects()
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iufbM":
         return series.to_numpy()
     if pd.api.types.infer_dtype(series) in ("floating", "integer", "mixed-integer-float"):
         return series.to_numpy(float, na_value=np.nan)
-    return Texts.of(series)
+    return Texts.of(series.to_numpy(object))
 
 
 def distinct_headers(headers: Sequence[object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 import warnings
 import zipfile
 import zlib
@@ -55,7 +56,7 @@ def _rows(sheet: Any, most: int | None, progress: Progress) -> list[list[str]]:
 
 
 def _cell(value: object) -> str:
-    text = as_text(value)
+    text = unicodedata.normalize("NFC", as_text(value))
     # A stored 1.234 is no thousand, whatever the cells of text around it use.
     return f"{text}0" if isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
 

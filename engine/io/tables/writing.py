@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 _PREFERRED = {".json": "GeoJSON", ".geojson": "GeoJSON", ".sqlite": "SQLite", ".kml": "KML", ".xml": "GML"}
 _LAYER_OPTIONS = {"ESRI Shapefile": ["ENCODING=UTF-8", "RESIZE=YES"], "FlatGeobuf": ["SPATIAL_INDEX=NO"]}
 _SHEET_ROWS = 1_048_575
-_CELLS_PER_STEP = 500_000
+_CELLS_PER_STEP = 50_000
+_WIDEST_PADDED = 100
 
 
 def write_table(path: FilePath, table: Columns, progress: Progress = SILENT) -> None:
@@ -51,8 +53,15 @@ def write_tables(path: FilePath, tables: Mapping[str, Columns]) -> None:
 
 def _layer_name(text: str) -> str:
     """Without what QGIS's layer addresses, GeoPackage or SQLite reserve."""
+    # Where SQLite knows Unicode's cases and GDAL does not, a layer with é in its name is written but never found.
+    text = "".join(char if char.isascii() else _without_case(char) for char in text)
     name = re.sub(r"^\W+", "", re.sub(r"[|\"]", " ", text)).strip()[:120] or "table"
     return f"table {name}" if name.lower().startswith(("gpkg", "sqlite_", "rtree_")) else name
+
+
+def _without_case(char: str) -> str:
+    base = unicodedata.normalize("NFD", char)[0]
+    return base if base.isascii() else char.upper()
 
 
 def _write_text(path: Path, fields: Layer, separator: str, progress: Progress) -> None:
@@ -63,18 +72,21 @@ def _write_text(path: Path, fields: Layer, separator: str, progress: Progress) -
         return '"' + text.replace('"', '""') + '"' if special.search(text) else text
 
     def cells(field: Field, end: str) -> np.ndarray:
+        """Padded to one width with zero bytes, which lets numpy lay out whole rows; Python objects if one is long."""
         values = field.values[:-1]
         texts = map(cell, values) if field.kind == "String" else (str(one) if one == one else "" for one in values)
-        return np.array([text + end for text in [*texts, ""]], object)
+        encoded = [(text + end).encode(errors="replace") for text in [*texts, ""]]
+        return np.array(encoded, bytes if max(map(len, encoded)) <= _WIDEST_PADDED else object)
 
     ends = [*[separator] * (len(fields) - 1), "\n"]
     columns = [(field.codes, cells(field, end)) for field, end in zip(fields.values(), ends, strict=False)]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(separator.join(map(cell, fields)) + "\n")
+    with path.open("wb") as file:
+        file.write((separator.join(map(cell, fields)) + "\n").encode(errors="replace"))
         step = _CELLS_PER_STEP // len(ends) + 1
         for start in progress.over(range(0, len(columns[0][0]) if columns else 0, step)):
-            block = np.stack([texts[codes[start : start + step]] for codes, texts in columns], axis=1)
-            file.write("".join(block.ravel().tolist()))
+            parts = [texts.take(codes[start : start + step]) for codes, texts in columns]
+            rows = np.rec.fromarrays([np.asarray(part, bytes) for part in parts])
+            file.write(rows.tobytes().translate(None, b"\0"))
     if path.suffix.lower() == ".csv":
         # With the types beside it, QGIS keeps station 007 as text and can animate the dates.
         path.with_suffix(".csvt").write_text(",".join(field.kind for field in fields.values()), encoding="utf-8")
