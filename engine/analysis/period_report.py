@@ -66,7 +66,7 @@ def period_report(found: ZoneSeries, statistic: str, raster: Path, stack: Stack,
     answer = f"{what} is unknown everywhere, since there is no snow."
     high = (0, 0)
     if not np.isnan(values).all():
-        low, high = (np.unravel_index(pick(values), values.shape) for pick in (np.nanargmin, np.nanargmax))  # type: ignore[assignment]
+        low, high = (divmod(int(pick(values)), len(found.zones)) for pick in (np.nanargmin, np.nanargmax))
 
         def told(place: tuple[int, int]) -> str:
             zone = f"{found.zones[place[1]]}, " if len(found.zones) > 1 else ""
@@ -82,7 +82,7 @@ def period_report(found: ZoneSeries, statistic: str, raster: Path, stack: Stack,
         names = ", ".join(np.array(found.zones)[partly][:5]) + (" and others" if partly.sum() > 5 else "")
         report.caution(f"Values are known for less than half of: {names}. The figures describe only that part.")
     warn_of_sensors(report, stack)
-    add_map(report, f"{what}, {found.periods[high[0]].label}", raster, ramp_for(unit, statistic), int(high[0]))
+    add_map(report, f"{what}, {found.periods[high[0]].label}", raster, ramp_for(unit, statistic), high[0])
     drawn = np.flatnonzero(found.observed_share.max(axis=0) > 0)
     for name in dict.fromkeys([statistic, "mean", "maximum", "snow_days", "anomaly", "cv"]):
         if len(found.periods) > 1 and not np.isnan(found.values[name]).all():
@@ -92,7 +92,7 @@ def period_report(found: ZoneSeries, statistic: str, raster: Path, stack: Stack,
         "Each figure is the area-weighted mean of the zone's known cells, so the maximum is the mean of the cells' "
         "own peaks. Days with snow are the share of observed dates with snow, times the period's length."
     )
-    report.table("Statistics by zone and period", found.columns(), note)  # type: ignore[arg-type]
+    report.table("Statistics by zone and period", found.columns(), note)
     return report
 
 

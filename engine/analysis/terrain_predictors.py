@@ -82,7 +82,7 @@ def terrain_predictors(
             summary.plot(caption, partial(_draw, staging[output], index, heights.grid.extent, legend), (8.0, 4.2))
         means[2] = np.nan
         columns = {"Band": terrain.names, "Unit": TERRAIN_UNITS.values(), "Lowest": lowest, "Mean": means}
-        summary.table("Predictors", {**columns, "Highest": highest}, "Aspect is an angle, and has no plain mean.")  # type: ignore[dict-item]
+        summary.table("Predictors", {**columns, "Highest": highest}, "Aspect is an angle, and has no plain mean.")
         summary.save(staging, report, progress.part(0.9, 1))
     return TerrainPredictors(summary)
 

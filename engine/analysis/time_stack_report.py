@@ -67,8 +67,8 @@ def _draw_means(stack: Stack, means: np.ndarray, figure: Figure) -> None:
     step = step_of(np.unique(stack.dates)).astype("timedelta64[s]")
     breaks = np.flatnonzero(np.diff(times) > 1.5 * step) + 1
     dots = {"marker": "o", "markersize": 2.5} if len(stack) < 400 else {"linewidth": 0.9}
-    axes.plot(np.insert(times, breaks, times[breaks]), np.insert(means, breaks, np.nan), **dots)  # type: ignore[arg-type]
+    axes.plot(np.insert(times, breaks, times[breaks]), np.insert(means, breaks, np.nan), **dots)
     for change in sensor_changes(stack)[:3]:
-        axes.axvline(change.date, color="#6b7683", linestyle=":")  # type: ignore[arg-type]
+        axes.axvline(change.date, color="#6b7683", linestyle=":")
     axes.set(ylabel=stack.unit)
     axes.grid(axis="y")

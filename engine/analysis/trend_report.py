@@ -56,7 +56,7 @@ def trend_report(found: Findings, raster: Path, stack: Stack, alpha: float, thre
     add_map(report, "Theil-Sen slope", raster, DIFFERENCE)
     labels = [entry.label for entry in TREND_CLASSES.classes]
     columns = {"Class": labels, "Code": range(1, 6), "Area (km²)": found.areas_m2 / 1e6, "Share (%)": percent}
-    report.table("Area in each class", columns, _significance(found, alpha, threshold))  # type: ignore[arg-type]
+    report.table("Area in each class", columns, _significance(found, alpha, threshold))
     if found.zone_areas_m2:
         areas = np.array(list(found.zone_areas_m2.values()))
         totals = areas.sum(axis=1)
@@ -70,7 +70,7 @@ def trend_report(found: Findings, raster: Path, stack: Stack, alpha: float, thre
             f"(tau {float(line.tau):.2f}, p {float(line.p):.2g})"
         )
         report.plot(caption, partial(_draw_years, found, line.intercept + line.slope * years, stack), (8.0, 3.0))
-        report.table("Yearly mean", {"Year": years, f"Mean ({found.unit})".removesuffix(" ()"): found.regional})  # type: ignore[dict-item]
+        report.table("Yearly mean", {"Year": years, f"Mean ({found.unit})".removesuffix(" ()"): found.regional})
     return report
 
 

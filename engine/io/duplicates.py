@@ -50,7 +50,8 @@ def _equal(first: Band, second: Band) -> bool:
     pair = Stack.of([first, second])
     if first.source.grid.shape != second.source.grid.shape or second.source.grid.offset_in(pair.grid) != (0, 0):
         return False
-    return all(np.array_equal(*pair.read(block.window), equal_nan=True) for block in cut_space(pair, 16))
+    parts = (pair.read(block.window) for block in cut_space(pair, 16))
+    return all(np.array_equal(part[0], part[1], equal_nan=True) for part in parts)
 
 
 def _conflict(first: Band, second: Band) -> InputError:

@@ -61,7 +61,7 @@ def gather(
 ) -> Gathered:
     """Daily files outside the period are not opened. With `dated`, bands without a date take one from a name."""
     found, layers = Gathered(), []
-    given = [RasterLayer.of(source)] if isinstance(source, str | os.PathLike) else [*map(RasterLayer.of, source)]
+    given = [*map(RasterLayer.of, [source] if isinstance(source, RasterLayer | str | os.PathLike) else source)]
     for layer in given:
         data, others = sorted_out(layer.name) if os.path.isdir(layer.name) else ([], [])
         layers += [replace(layer, name=str(path)) for path in data] if os.path.isdir(layer.name) else [layer]

@@ -121,7 +121,7 @@ def _bands(
         "quantity": _QUANTITIES.get(str(variable.attribute("standard_name")), ""),
         "span": "step" if "time: sum" in str(variable.attribute("cell_methods")) else "instant",
     }
-    levels = [
+    levels: list[Sequence[tuple[str | int, str]]] = [
         [(axis, "")] if axis else _levels(file, name, size)
         for axis, name, size in zip(axes, variable.dimensions, variable.shape, strict=True)
     ]

@@ -72,7 +72,7 @@ def open_bytes(path: str | os.PathLike[str], member: str = "", unzipped: bool = 
                 file = opened.enter_context(tarfile.open(fileobj=file)).extractfile(member)
             if file is None:
                 raise KeyError(member)
-            yield opened.enter_context(gzip.open(file)) if unzipped and _is_gzip(member or path) else file  # type: ignore[misc]
+            yield opened.enter_context(gzip.open(file)) if unzipped and _is_gzip(member or path) else file  # type: ignore[arg-type]
     except (EOFError, KeyError, gzip.BadGzipFile, zlib.error, tarfile.TarError) as error:
         raise InputError(f"{path} is damaged ({error}). {_AGAIN}") from None
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..io.stack import as_time
 from ..io.writer import StackWriter
 from .mountains import REGION
 from .winter import WATER_YEAR, winter
@@ -30,7 +31,7 @@ def write(folder: Path) -> None:
         writer.write(np.array([day.swe_mm for day in days]).round())
     (folder / "synthetic_swe_files").mkdir(exist_ok=True)
     for day in season:
-        date = day.date.item()
+        date = as_time(day.date)
         if date.month == 2 and date.day not in _MISSING_DAYS:
             path = folder / "synthetic_swe_files" / f"synthetic_swe_{date:%Y%m%d}.tif"
             with StackWriter(path, REGION, ["swe"], "mm") as writer:

@@ -15,7 +15,7 @@ from ..netcdf_source import netcdf_bands
 from ..stack import Stack
 from .product import Product, ProductBand, Span
 
-_WATER = ("sf", "smlt", "e", "es", "pev", "ro", "sro", "ssro", "cp", "lsp", "csf", "lsf")
+_WATER: tuple[str, ...] = ("sf", "smlt", "e", "es", "pev", "ro", "sro", "ssro", "cp", "lsp", "csf", "lsf")
 _WATER += ("evabs", "evaow", "evatc", "evavt")
 _ENERGY = ("ssrd", "strd", "ssr", "str", "slhf", "sshf", "tisr", "fdir", "tsr", "ttr")
 _TEMPERATURES = ("d2m", "skt", "tsn", "mx2t", "mn2t", "stl1", "stl2", "stl3", "stl4")
