@@ -114,7 +114,7 @@ class LeafMasks:
                 words &= table.take(index[rows], axis=0, out=more, mode="clip")
             self._slots(words)
             words += self._offsets[: len(words)]
-            values = self._values.take(words.view(f"i{words.itemsize}"), out=found[: len(words)], mode="wrap")
+            values = self._values.take(words.view(f"i{words.itemsize}"), out=found[: len(words)], mode="clip")
             for score, first, end in zip(scores, self._spans, self._spans[1:], strict=False):
                 np.einsum("ij->i", values[:, first:end], out=score[rows])
         return scores.T + self._trees.base
