@@ -35,7 +35,7 @@ _ARM_NAMES = {
 
 
 def weather_records(stations: int = 4, days: int = _DAYS) -> list[pd.DataFrame]:
-    """For each station, 5-minute records with backscatter, `snow_blows`, `foggy` and the true `depth_m`."""
+    """For each station, 5-minute records with backscatter, and whether `snow_blows` or it is `foggy`."""
     sites = station_sites().nlargest(stations, "elevation_m")
     daily = []
     for day in winter(sites["x"], sites["y"]):
@@ -48,7 +48,7 @@ def weather_records(stations: int = 4, days: int = _DAYS) -> list[pd.DataFrame]:
 
 
 def _station(place: dict, daily: np.ndarray, seed: int) -> pd.DataFrame:
-    random, steps = np.random.default_rng([70, seed]), np.arange(daily.shape[1] * _PER_DAY)
+    random, steps = np.random.default_rng([70, 36 + seed]), np.arange(daily.shape[1] * _PER_DAY)
     mean_c, precipitation_mm, breeze = (np.interp(steps / _PER_DAY - 0.5, range(len(one)), one) for one in daily)
 
     def wandering(hours: float) -> np.ndarray:
@@ -59,8 +59,8 @@ def _station(place: dict, daily: np.ndarray, seed: int) -> pd.DataFrame:
     wind = (breeze * np.exp(0.62 * gale - 0.1) * (1 + 0.08 * wandering(0.5))).clip(0, 24)
     snowfall = (precipitation_mm / 24 * wandering(4)).clip(min=0)
     temperature = mean_c - 2 * np.cos((hour - 10) * np.pi / 12) + wandering(5)
-    drift = ((wind - 9 - wandering(6)) / 3).clip(min=0)
-    fog = (wandering(7) - wind / 5 + 0.35).clip(min=0)
+    lifting, condensing = (wind - 9 - wandering(6)) / 3, wandering(7) - wind / 5 + 0.35
+    drift, fog = lifting.clip(min=0), condensing.clip(min=0)
     humidity = (72 + 5 * wandering(5) + 22 * np.tanh(6 * fog + snowfall) + 6 * np.tanh(drift)).clip(30, 99)
     depth_m = 30 + 60 * drift
     # Each kind of particle adds its backscatter, and dims the view in proportion.
@@ -79,8 +79,11 @@ def _station(place: dict, daily: np.ndarray, seed: int) -> pd.DataFrame:
         "precipitation_mm_h": snowfall.round(2),
         "vapour_pressure_kpa": (humidity / 163.6 * np.exp(17.62 * temperature / (243.12 + temperature))).round(3),
     }
-    layers = {f"backscatter_{at - 5}_{at + 5}m": one.round(1) for at, one in zip(_HEIGHTS_M, backscatter.T, strict=True)}
-    truth = {"snow_blows": drift > 0.06, "foggy": fog > 0.025, "depth_m": depth_m}
+    layers = {
+        f"backscatter_{at - 5}_{at + 5}m": one.round(1) for at, one in zip(_HEIGHTS_M, backscatter.T, strict=True)
+    }
+    # The observer stands some way from the mast, and does not always see the same.
+    truth = {"snow_blows": lifting > 0.35 * wandering(12), "foggy": condensing > 0.25 * wandering(12)}
     times = _FIRST + steps * np.timedelta64(_STEP_S, "s")
     return pd.DataFrame({"station": place["station"], "time": times, **place, **measured, **layers, **truth})
 
@@ -91,11 +94,13 @@ def write(folder: Path) -> None:
     hourly["observed"] = np.select([hourly["snow_blows"], hourly["foggy"]], ["blowing_snow", "fog"], "other")
     write_table(folder / "synthetic_weather_hourly.csv", hourly[[*hourly.columns[:9], "observed"]])
     campaign = records[0].iloc[: _CAMPAIGN_DAYS * _PER_DAY]
-    snow, fog = (campaign[name].to_numpy().reshape(-1, _PER_PERIOD).sum(axis=1) / 12 for name in ("snow_blows", "foggy"))
+    snow, fog = (
+        campaign[name].to_numpy().reshape(-1, _PER_PERIOD).sum(axis=1) / 12 for name in ("snow_blows", "foggy")
+    )
     log = {"start": campaign["time"][::_PER_PERIOD], "blowing_snow_h": snow.round(2), "fog_h": fog.round(2)}
     write_table(folder / "synthetic_observer_log.csv", log)
     labels = np.select([snow == 3, (snow == 0) & (fog == 3), snow + fog == 0], ["blowing_snow", "fog", "other"], "")
-    table = campaign.drop(columns=["snow_blows", "foggy", "depth_m"])
+    table = campaign.drop(columns=["snow_blows", "foggy"])
     write_table(folder / "synthetic_weather_5min.csv", table.assign(observed=labels.repeat(_PER_PERIOD)))
     profiles = {"backscatter": (table.filter(like="backscatter").to_numpy(), "1/(sr*km*10000)")}
     write_arm_file(folder / "synthetic_ceilometer.nc", table, profiles)

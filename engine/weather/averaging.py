@@ -51,6 +51,8 @@ def means(parts: list[Sums]) -> pd.DataFrame:
         table = pd.DataFrame(np.divide(totals, counts, out=totals), columns=names)
     if _EAST in table:
         east, north = table.pop(_EAST), table.pop(_NORTH)
-        table[_DIRECTION] = (np.degrees(np.arctan2(east, north)).round(6) % 360).where(np.hypot(east, north) > _NO_DIRECTION)
+        table[_DIRECTION] = (np.degrees(np.arctan2(east, north)).round(6) % 360).where(
+            np.hypot(east, north) > _NO_DIRECTION
+        )
     table.insert(0, "time", starts.astype("datetime64[s]"))
     return table

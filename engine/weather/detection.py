@@ -87,7 +87,12 @@ def detect_blowing_snow(
 
 
 def _examine(
-    records: Records, model: Model | None, needed: list[str], clear_sky: float | None, pause_s: float, progress: Progress
+    records: Records,
+    model: Model | None,
+    needed: list[str],
+    clear_sky: float | None,
+    pause_s: float,
+    progress: Progress,
 ) -> tuple[Findings, dict[str, object]]:
     frame, timeline, profiles = records.frame, Timeline(records.frame), Profiles.of(records.frame)
     _check_inputs(records, profiles, model, needed)

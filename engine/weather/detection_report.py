@@ -47,7 +47,10 @@ def detection_report(found: Findings, events: pd.DataFrame, stations: pd.DataFra
     report = Report(
         "Blowing snow and fog",
         _answer(found, events, stations),
-        {"Records": observations.label, **{name: header for name, header in observations.columns.items() if name != header}},
+        {
+            "Records": observations.label,
+            **{name: header for name, header in observations.columns.items() if name != header},
+        },
         {"Method": found.model.card.title or found.model.name if found.model else "Loeb and Kennedy's thresholds"},
     )
     found.records.tell(report)
@@ -72,7 +75,9 @@ def _answer(found: Findings, events: pd.DataFrame, stations: pd.DataFrame) -> st
     where = f"at {place}, {period_text(starts.min(), starts.max())}"
     known = stations["known_h"].sum()
     if not known:
-        absent = [name for name, values in measured(found.records.frame, found.needed).items() if np.isnan(values).all()]
+        absent = [
+            name for name, values in measured(found.records.frame, found.needed).items() if np.isnan(values).all()
+        ]
         why = f"there is no {' or '.join(absent)}" if absent else "each one lacks a measurement"
         return f"The weather is unknown in every record {where}: {why}."
     parts = []
@@ -80,7 +85,7 @@ def _answer(found: Findings, events: pd.DataFrame, stations: pd.DataFrame) -> st
         hours, count = stations[f"{WORDS[code]}_h"].sum(), int((events["weather"] == WORDS[code]).sum())
         share = f"{100 * hours / known:.1f}%, {counted(count, 'event')}"
         parts.append(f"{_hours(hours)} h of {name} ({share})" if count else f"no {name}")
-    return f"In {_hours(known)} classified hours {where}, there {'was' if parts[0][:2] == 'no' else 'were'} {' and '.join(parts)}."
+    return f"{_hours(known)} h of classified records {where}, hold {' and '.join(parts)}."
 
 
 def _hours(hours: float) -> str:
@@ -142,7 +147,9 @@ def _add_records(report: Report, found: Findings, events: pd.DataFrame, stations
     if len(snowy) and np.ptp(starts) > 7 * _CLOSE_UP:
         longest = snowy.loc[snowy["duration_h"].idxmax()]
         near = (starts >= longest["start"] - _CLOSE_UP / 3) & (starts <= longest["end"] + _CLOSE_UP / 3)
-        add(f"The longest blowing snow, at {longest['station']}", near & (found.spells["station"] == longest["station"]))
+        add(
+            f"The longest blowing snow, at {longest['station']}", near & (found.spells["station"] == longest["station"])
+        )
 
 
 def _add_sums(report: Report, spells: pd.DataFrame, events: pd.DataFrame, stations: pd.DataFrame) -> None:
@@ -182,7 +189,10 @@ def _add_loeb(report: Report, found: Findings) -> None:
     report.table("Clear-sky backscatter at 10 to 20 m", columns)
     if found.model:
         counts = Confusion.of(found.spells["code"], found.by_loeb, KNOWN).counts
-        columns = {"By the model": LABELS[:UNKNOWN], **{f"Loeb: {LABELS[code].lower()}": counts[:, code] for code in KNOWN}}
+        columns = {
+            "By the model": LABELS[:UNKNOWN],
+            **{f"Loeb: {LABELS[code].lower()}": counts[:, code] for code in KNOWN},
+        }
         report.table("Records by both methods", columns)
     if len(depths := found.spells["depth_m"].dropna()):
         report.text(

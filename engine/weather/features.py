@@ -26,9 +26,9 @@ _DAY_H = range(3, 25, 3)
 _DAYS_H = range(3, 73, 3)
 _AROUND_H = (*(-hours for hours in _DAYS_H), 0, *_DAYS_H)
 
+AT_THE_MOMENT = {**_SERIES, "humidity_pct": "%"}
 CONTEXT = {
-    **_SERIES,
-    "humidity_pct": "%",
+    **AT_THE_MOMENT,
     "wind_from_east": "",
     "wind_from_pole": "",
     **{f"{name}_{span}_{side}": unit for name, unit in _SERIES.items() for span in _SPANS_H for side in _SIDES},
@@ -83,7 +83,9 @@ class Context:
         # Temperature and humidity count by how they change, which spares the model each sensor's own bias.
         level = now * np.array([1, 1, 0, 0], np.float32)
         found = dict(zip(_SERIES, now.T, strict=True))
-        found.update(humidity_pct=self._humidity[rows], wind_from_east=self._east[rows], wind_from_pole=self._pole[rows])
+        found.update(
+            humidity_pct=self._humidity[rows], wind_from_east=self._east[rows], wind_from_pole=self._pole[rows]
+        )
         means = {f"{span}_{side}": over(_SPANS_H[span], sign) for span in _SPANS_H for side, sign in _SIDES.items()}
         others = over([hours for hours in _AROUND_H if hours])
         for span, values in {**means, "3d_around": others}.items():

@@ -101,5 +101,7 @@ def _hours(table: Table, quantity: Quantity) -> np.ndarray:
         )
     hours = table.numbers(match.header) * _HOURS[match.unit]
     if (wrong := (hours < 0) | (hours > PERIOD_H + 1e-6)).any():
-        raise table.refusal(int(wrong.argmax()), match.header, f"is not a duration of 0 to {PERIOD_H} hours. Correct it")
+        raise table.refusal(
+            int(wrong.argmax()), match.header, f"is not a duration of 0 to {PERIOD_H} hours. Correct it"
+        )
     return hours

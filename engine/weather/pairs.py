@@ -42,4 +42,6 @@ def exponential_losses(values: np.ndarray, positive: np.ndarray, rounds: int) ->
     """The paper's equation 1 after each round of a two-class AdaBoost, with f the weighted vote of the learners."""
     sign = np.where(positive, 1, -1)
     stages = boost(values, positive.astype(int), rounds, values)
-    return [float(np.exp(-sign * (votes[1] - votes[0]) / 2).mean()) for votes in stages]
+    losses = [float(np.exp(-sign * (votes[1] - votes[0]) / 2).mean()) for votes in stages]
+    # Boosting ends at a first learner that makes no mistake, whose vote would be infinite.
+    return [0.0] if len(losses) == 1 < rounds and np.isclose(losses[0], np.exp(-0.5)) else losses

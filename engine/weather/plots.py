@@ -21,7 +21,13 @@ _DAY_S = 86_400
 _LINE = {"color": "#33414f", "linewidth": 0.8}
 _STRETCHED = {"aspect": "auto", "interpolation": "nearest"}
 _SECTORS = 12  # 30° each, so that directions in tens of degrees fall evenly
-_SPEEDS_M_S = {"under 3": "#cfe3ee", "3 to 6": "#8fc1dd", "6 to 10": "#4b8fc4", "10 to 15": "#27589b", "15 or more": "#22205f"}
+_SPEEDS_M_S = {
+    "under 3": "#cfe3ee",
+    "3 to 6": "#8fc1dd",
+    "6 to 10": "#4b8fc4",
+    "10 to 15": "#27589b",
+    "15 or more": "#22205f",
+}
 
 
 class _Columns:
@@ -96,7 +102,7 @@ def _draw_curtain(axes: Axes, columns: _Columns, profiles: Profiles, depths_m: p
 
     image = columns.reduced(profiles.values, "mean").T.clip(min=1)
     extent = (*columns.edges[[0, -1]], 0, len(image) * profiles.thickness_m)
-    drawn = axes.imshow(image, "magma_r", LogNorm(1, 10_000), origin="lower", extent=extent, **_STRETCHED)
+    drawn = axes.imshow(image, "magma_r", LogNorm(8, 5_000), origin="lower", extent=extent, **_STRETCHED)
     scale = axes.inset_axes((1.015, 0, 0.02, 1))
     axes.figure.colorbar(drawn, cax=scale, label=f"Backscatter,\n{BACKSCATTER_UNIT}", format="%g").minorticks_off()
     axes.set(ylabel="Height (m)")
@@ -117,7 +123,7 @@ def draw_months(axes: Axes, months: pd.DataFrame) -> None:
     axes.bar(places + 0.2, months["true_fog_h"], 0.38, color=COLOURS[FOG], label="True fog")
     every = 1 + (len(months) * len(months["month"].iloc[0]) - 1) // 84
     axes.set_xticks(places[::every], months["month"][::every])
-    axes.set(ylabel="Hours", xlim=(-1, len(months)), ylim=(0, None))
+    axes.set(ylabel="Hours", xlim=(-0.7, max(len(months), 6) - 0.3), ylim=(0, None))
     axes.grid(axis="y")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.1)
 
@@ -141,7 +147,9 @@ def draw_roses(figure: Figure, spells: pd.DataFrame) -> None:
         axes.set_xticks(np.radians([0, 90, 180, 270]), list("NESW"))
         axes.set_ylim(0, 1.05 * tops.max() or 1)
         axes.set_rlabel_position(float(tops[-1].argmax() * 360 / _SECTORS + 135))
-        axes.yaxis.set(major_locator=MaxNLocator(3, steps=[1, 2, 5], prune="lower"), major_formatter=PercentFormatter(1, 0))
+        axes.yaxis.set(
+            major_locator=MaxNLocator(3, steps=[1, 2, 5], prune="lower"), major_formatter=PercentFormatter(1, 0)
+        )
         axes.tick_params(axis="y", labelsize=7, labelcolor="#56626f")
         axes.tick_params(axis="x", pad=-3)
         axes.spines["polar"].set_color("#c5ccd4")

@@ -56,16 +56,20 @@ def prepare_weather(
     log_offset_h: float | None = None,
     progress: Progress = SILENT,
 ) -> Prepared:
-    """`inputs` and the files in `folder` are instrument files or station tables of one site; a lone table may hold many.
+    """`inputs` and the files in `folder` are instrument files or tables of one site; a lone table may hold many.
 
     `site` names and places files that do not. `logger_offset_h` is how far the clock behind raw Vaisala messages runs
     ahead of UTC. A row's time is the start of its step, and only steps with samples get a row.
     """
     if 180 % step_minutes:
-        raise InputError(f"Steps of {step_minutes} minutes do not fit into 3 hours. Choose 5, 10, 30 or 60, for example.")
+        raise InputError(
+            f"Steps of {step_minutes} minutes do not fit into 3 hours. Choose 5, 10, 30 or 60, for example."
+        )
     found = files_in(folder, [output, *table_files(log, reading.sites, *inputs)]) if folder else []
     if not inputs and not found:
-        raise InputError(f"{folder} holds no files." if folder else "Choose files (INPUT), a FOLDER of them or a TABLE.")
+        raise InputError(
+            f"{folder} holds no files." if folder else "Choose files (INPUT), a FOLDER of them or a TABLE."
+        )
     with Staging([output, report], [*table_files(*inputs, log, reading.sites), *found]) as staging:
         periods = None if log is None else read_log(log, log_time, log_offset_h)
         gathering = Gathering(60 * step_minutes, top_m, reading, logger_offset_h)
@@ -81,11 +85,17 @@ def prepare_weather(
             gathering.check_clocks()
         groups = [[source] for source in sources] if len(jobs) == 1 and sources[0].site.name else [sources]
         if len(groups) > 1 and site != _NOWHERE:
-            raise InputError(f"{sources[0].label} holds {len(groups)} stations, so they cannot share a name or position.")
-        table = pd.concat([_station_rows(group, site, periods, gathering.step_s) for group in groups], ignore_index=True)
+            raise InputError(
+                f"{sources[0].label} holds {len(groups)} stations, so they cannot share a name or position."
+            )
+        table = pd.concat(
+            [_station_rows(group, site, periods, gathering.step_s) for group in groups], ignore_index=True
+        )
         if periods and (table["observed"] == "").all():
             period = period_text(*table["time"].agg(["min", "max"]).to_numpy())
-            raise InputError(f"No whole period in {periods.label} labels the records, which are of {period}. Check its dates.")
+            raise InputError(
+                f"No whole period in {periods.label} labels the records, which are of {period}. Check its dates."
+            )
         write_table(staging[output], table, progress.part(0.7, 0.95))
         result = Prepared(preparation_report(table, gathering, periods), table)
         result.report.save(staging, report, progress.part(0.95, 1))

@@ -38,7 +38,13 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
         gathering.cautions[:_MOST_CAUTIONS],
         omissions=list(gathering.omissions),
     )
-    _caution(report, table, gathering, profiles, [one.label for one in MEASUREMENTS if one.name in SENSORS and one not in present])
+    _caution(
+        report,
+        table,
+        gathering,
+        profiles,
+        [one.label for one in MEASUREMENTS if one.name in SENSORS and one not in present],
+    )
     for why, counts in gathering.dropped.items():
         report.left_out(f"{sum(counts.values()):,} {why}", f"In {_named(list(counts))}.")
     if len(stations) == 1:
@@ -60,9 +66,13 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
     return report
 
 
-def _caution(report: Report, table: pd.DataFrame, gathering: Gathering, profiles: Profiles | None, absent: list[str]) -> None:
+def _caution(
+    report: Report, table: pd.DataFrame, gathering: Gathering, profiles: Profiles | None, absent: list[str]
+) -> None:
     if len(gathering.cautions) > _MOST_CAUTIONS:
-        report.caution(f"There are {len(gathering.cautions) - _MOST_CAUTIONS} more such remarks; see what was left out.")
+        report.caution(
+            f"There are {len(gathering.cautions) - _MOST_CAUTIONS} more such remarks; see what was left out."
+        )
     if profiles and profiles.thickness_m > FINE_M:
         report.caution(too_coarse(profiles.thickness_m))
     if absent:

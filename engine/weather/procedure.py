@@ -14,6 +14,7 @@ from ..learning.samples import Samples
 from ..progress import Progress
 from .balancing import balanced
 from .classes import KNOWN, LABELS, OTHER
+from .features import AT_THE_MOMENT, CONTEXT
 from .stumps import boost
 from .timeline import HOUR_S, Timeline
 
@@ -44,7 +45,7 @@ class Procedure:
         random = np.random.default_rng(self.seed)
         samples = balanced(samples, random) if self.balance else samples
         if self.learner == "lightgbm":
-            fitted = fit(Learner("lightgbm", _LIGHTGBM, True, self.seed), samples, progress)
+            fitted = fit(Learner("lightgbm", _LIGHTGBM, True, self.seed), _with_a_lone_record(samples), progress)
             return Outcome(fitted, samples, np.empty(0))
         seeds = random.integers(2**31, size=self.repeats).tolist()
         accuracies = np.array([self._verified(samples, seed, progress) for seed in progress.part(0, 0.9).over(seeds)])
@@ -60,6 +61,13 @@ class Procedure:
         if votes is None:
             raise InputError("No feature tells the classes apart. Check that the sensors' columns hold measurements.")
         return float(np.mean(votes.argmax(axis=0) == samples.target[held]))
+
+
+def _with_a_lone_record(samples: Samples) -> Samples:
+    """A model accepts a gap only in features that had one in training, and any record may lack its neighbours."""
+    extended = samples.take(np.append(np.arange(len(samples)), 0))
+    extended.values[-1, [name in CONTEXT and name not in AT_THE_MOMENT for name in samples.names]] = np.nan
+    return extended
 
 
 def _verification(samples: Samples, seed: int) -> np.ndarray:

@@ -20,7 +20,9 @@ def boost(values: np.ndarray, target: np.ndarray, rounds: int, scored: np.ndarra
     # The distinct values of all features lie end to end, so that one running sum serves them all.
     ends = np.cumsum([len(level) for level in levels])
     flat, feature_of = np.concatenate(levels).astype(float), np.repeat(np.arange(features), np.diff(ends, prepend=0))
-    cells = np.concatenate([target * ends[-1] + rank + end - rank.max() - 1 for rank, end in zip(ranks, ends, strict=True)])
+    cells = np.concatenate(
+        [target * ends[-1] + rank + end - rank.max() - 1 for rank, end in zip(ranks, ends, strict=True)]
+    )
     weights, votes = np.full(count, 1 / count), np.zeros((classes, len(scored)))
     for _ in range(rounds):
         totals = np.bincount(target, weights, classes)

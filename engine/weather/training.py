@@ -75,7 +75,9 @@ def train_blowing_snow(
     """
     if features == "context" and learner != "lightgbm":
         raise InputError("The context features have gaps wherever the record has, which only LEARNER=lightgbm takes.")
-    procedure = Procedure(learner, balance == "paper" or (balance, learner) == ("auto", "adaboost"), learners, repeats, seed)
+    procedure = Procedure(
+        learner, balance == "paper" or (balance, learner) == ("auto", "adaboost"), learners, repeats, seed
+    )
     with Staging([output, report], table_files(source, reading.sites)) as staging:
         records = read_records(source, reading, progress.part(0, 0.05), LABELLED_COLUMNS)
         frame, samples, screening = _labelled(records, features)
@@ -86,12 +88,16 @@ def train_blowing_snow(
         found = {split: np.full(len(samples), UNKNOWN) for split in dict.fromkeys((hold_out, "random"))}
         for number, (training, scored) in enumerate(parts):
             _require_examples(samples.target[training], f"With a quarter held out, {records.observations.label}", 2)
-            outcome = procedure.run(samples.take(training), progress.part(0.05 + number * share, 0.05 + (number + 1) * share))
+            outcome = procedure.run(
+                samples.take(training), progress.part(0.05 + number * share, 0.05 + (number + 1) * share)
+            )
             found[hold_out if number else "random"][scored] = outcome.fitted.predict(samples.take(scored))
         if folds is not None:
             outcome = procedure.run(samples, progress.part(0.85 - share, 0.85))
         by_split = {_SPLITS[split]: classes for split, classes in found.items()}
-        confusions = {split: Confusion.of(samples.target, one, KNOWN, LABELS[:UNKNOWN]) for split, one in by_split.items()}
+        confusions = {
+            split: Confusion.of(samples.target, one, KNOWN, LABELS[:UNKNOWN]) for split, one in by_split.items()
+        }
         to_model(outcome.fitted, _card(records, frame, procedure, confusions)).save(staging[output])
         pairs = compare_pairs(outcome.samples, learners, seed, progress.part(0.85, 0.92)) if report else []
         study = Study(records, frame, samples, screening, procedure, outcome, by_split, pairs, *_loeb(frame, clear_sky))
@@ -121,7 +127,10 @@ def _labelled(records: Records, features: str) -> tuple[pd.DataFrame, Samples, S
     columns = measured(frame, names)
     kept = rows[np.isfinite([column[rows] for column in columns.values()]).all(axis=0)]
     _require_examples(observed[kept], f"Without the records that lack a measurement, {label}", FEWEST_EXAMPLES)
-    for count, why in ((len(frame) - len(rows), "have no label or repeat a time"), (len(rows) - len(kept), "lack a measurement")):
+    for count, why in (
+        (len(frame) - len(rows), "have no label or repeat a time"),
+        (len(rows) - len(kept), "lack a measurement"),
+    ):
         if count:
             records.omissions.append((counted(count, "record"), f"They {why}."))
     columns = {name: column[kept] for name, column in columns.items()}
@@ -140,8 +149,8 @@ def _require_examples(classes: np.ndarray, subject: str, fewest: int) -> None:
         scarce = int(counts.argmin())
         held = ", ".join(f"{count:,} {word}" for count, word in zip(counts, WORDS, strict=False))
         raise InputError(
-            f"{subject} has {'too few' if counts[scarce] else 'no'} examples of {LABELS[scarce].lower()} ({held}). A model "
-            "cannot learn a class that it has not seen: add a period or a station that has it, or use the pretrained model."
+            f"{subject} has {'too few' if counts[scarce] else 'no'} examples of {LABELS[scarce].lower()} ({held}). "
+            "Add a period or a station that has it, or use the pretrained model."
         )
 
 

@@ -30,7 +30,7 @@ _MOST_BARS = 12
 
 @dataclass(frozen=True)
 class Study:
-    """`found` has the classes of `samples` for each way of holding out, the strictest first; unknown where not scored."""
+    """`found` has the classes of `samples` for each split, the strictest first; unknown where not scored."""
 
     records: Records
     frame: pd.DataFrame
@@ -52,7 +52,9 @@ def training_report(study: Study) -> Report:
     by_loeb = np.where(held_out == UNKNOWN, UNKNOWN, study.by_loeb)
     own, loeb = study.confusion(held_out), study.confusion(by_loeb)
     answer = f"{split}: {title} has an F1 of {own.f1[BLOWING_SNOW]:.2f} for blowing snow and {own.f1[FOG]:.2f} for fog"
-    answer += f", against {loeb.f1[BLOWING_SNOW]:.2f} and {loeb.f1[FOG]:.2f} for {study.loeb_name}." if loeb.count else "."
+    answer += (
+        f", against {loeb.f1[BLOWING_SNOW]:.2f} and {loeb.f1[FOG]:.2f} for {study.loeb_name}." if loeb.count else "."
+    )
     procedure, boosted = study.procedure, study.procedure.learner == "adaboost"
     parameters = {"Learner": title, "Features": list(study.samples.names), "Classes balanced": procedure.balance}
     parameters |= {"Weak learners": procedure.learners, "Repeats": procedure.repeats} if boosted else {}
@@ -79,7 +81,9 @@ def _caution(report: Report, study: Study, confusion: Confusion) -> None:
     if absent := [name for name in PAPER_FEATURES if name not in study.screening.candidates]:
         report.caution(f"Of the paper's seven features, the records lack {', '.join(absent)}.")
     if len(study.found) == 1:
-        report.caution("A random split scores records whose neighbours in time were trained on, which flatters a model.")
+        report.caution(
+            "A random split scores records whose neighbours in time were trained on, which flatters a model."
+        )
     eager = [LABELS[code].lower() for code in PHENOMENA if confusion.recall[code] > confusion.precision[code] + 0.2]
     if study.procedure.balance and eager:
         report.caution(
@@ -103,11 +107,15 @@ def _add_by_weather(report: Report, study: Study, methods: dict[str, np.ndarray]
         # Saturated air belongs to the last class of humidity, and is none of its own.
         lowest = study.frame[column].clip(upper=99).to_numpy() // width * width
         truth = study.samples.target
-        right = pd.DataFrame({one: np.where(found == UNKNOWN, np.nan, found == truth) for one, found in methods.items()})
+        right = pd.DataFrame(
+            {one: np.where(found == UNKNOWN, np.nan, found == truth) for one, found in methods.items()}
+        )
         groups = right.groupby([truth, lowest])
         shares = groups.mean().where(groups.count() >= _FEWEST_IN_BIN)
 
-        def draw(figure: Figure, shares: pd.DataFrame = shares, label: str = f"{name} ({unit})", width: int = width) -> None:
+        def draw(
+            figure: Figure, shares: pd.DataFrame = shares, label: str = f"{name} ({unit})", width: int = width
+        ) -> None:
             panels = figure.subplots(1, len(KNOWN), sharex=True, sharey=True)
             for code, axes in zip(KNOWN, panels, strict=True):
                 part = shares[shares.index.get_level_values(0) == code].droplevel(0)
@@ -146,7 +154,9 @@ def _add_screening(report: Report, study: Study) -> None:
     columns = {
         "Feature": names,
         "Column": screening.candidates,
-        "Used": [name in study.samples.names or f"log_{name[:-2]}" in study.samples.names for name in screening.candidates],
+        "Used": [
+            name in study.samples.names or f"log_{name[:-2]}" in study.samples.names for name in screening.candidates
+        ],
         "Repeats": [SHORT_NAMES.get(twin) for twin, _ in twins],
         "Correlation": [strength for _, strength in twins],
     }
@@ -156,12 +166,17 @@ def _add_screening(report: Report, study: Study) -> None:
 
 def _add_learning(report: Report, study: Study) -> None:
     report.heading("Learning")
-    counts = {"Labelled records": study.samples.target, "Samples that the model chose from": study.outcome.samples.target}
-    report.table("Samples", {"Class": LABELS[:UNKNOWN], **{name: np.bincount(one).tolist() for name, one in counts.items()}})
+    counts = {
+        "Labelled records": study.samples.target,
+        "Samples that the model chose from": study.outcome.samples.target,
+    }
+    report.table(
+        "Samples", {"Class": LABELS[:UNKNOWN], **{name: np.bincount(one).tolist() for name, one in counts.items()}}
+    )
     if len(accuracies := study.outcome.accuracies):
         report.text(
-            f"On their verification quarters, the {len(accuracies)} repeats had an accuracy of {accuracies.min():.1%} to "
-            f"{accuracies.max():.1%}, and the best was kept. Those quarters served to choose it, so this is no test."
+            f"On their verification quarters, the {len(accuracies)} repeats had an accuracy of {accuracies.min():.1%} "
+            f"to {accuracies.max():.1%}, and the best was kept. Those quarters chose it, so this is no test."
         )
     if not study.pairs:
         return

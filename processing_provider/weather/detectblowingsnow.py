@@ -24,7 +24,9 @@ class DetectBlowingSnow(Algorithm):
     title = "Detect blowing snow and fog"
     page = "blowing-snow.md"
     parameters = (
-        Table("INPUT", "Weather records", "A station table, or the output of “Prepare weather records”.", required=True),
+        Table(
+            "INPUT", "Weather records", "A station table, or the output of “Prepare weather records”.", required=True
+        ),
         Choice(
             "METHOD",
             "Method",
@@ -61,7 +63,7 @@ class DetectBlowingSnow(Algorithm):
         Value("FOG_HOURS", "Hours of fog or mist"),
         Value("EVENT_COUNT", "Number of events"),
     )
-    example = {"INPUT": Sample("synthetic_weather_5min.csv")}  # noqa: RUF012
+    example = {"INPUT": Sample("synthetic_weather_5min.csv")}
 
     def compute(self, given: Given, progress: Progress) -> object:
         from ...engine.weather.detection import detect_blowing_snow

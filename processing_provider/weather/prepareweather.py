@@ -77,7 +77,7 @@ class PrepareWeather(Algorithm):
         REPORT,
     )
     values = (Value("RECORDS", "Records"),)
-    example = {  # noqa: RUF012
+    example = {
         "INPUT": [Sample("synthetic_ceilometer.nc"), Sample("synthetic_meteorology.nc")],
         "LOG": Sample("synthetic_observer_log.csv"),
     }

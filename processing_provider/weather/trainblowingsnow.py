@@ -59,7 +59,9 @@ class TrainBlowingSnow(Algorithm):
             default="auto",
             advanced=True,
         ),
-        Number("WEAK_LEARNERS", "Weak learners", "Of AdaBoost.", default=50, low=1, high=1000, whole=True, advanced=True),
+        Number(
+            "WEAK_LEARNERS", "Weak learners", "Of AdaBoost.", default=50, low=1, high=1000, whole=True, advanced=True
+        ),
         Number(
             "REPEATS",
             "Repeats",
@@ -77,7 +79,7 @@ class TrainBlowingSnow(Algorithm):
         REPORT,
     )
     values = (Value("F1_BLOWING_SNOW", "F1 of blowing snow"), Value("F1_FOG", "F1 of fog"))
-    example = {"INPUT": Sample("synthetic_weather_5min.csv"), "REPEATS": 10}  # noqa: RUF012
+    example = {"INPUT": Sample("synthetic_weather_5min.csv"), "REPEATS": 10}
 
     def compute(self, given: Given, progress: Progress) -> object:
         from ...engine.weather.training import train_blowing_snow

@@ -13,7 +13,8 @@ from ...errors import InputError
 from .recording import ALARM, PER_METRE, Gates, Recording, Site
 
 # The first line of a message: the model's letters, the unit's name, the software level and the message number.
-_MESSAGE = re.compile(rb"(?:^|[\x01, ])(C[LT])\w\d{4,5}\x02?\r*$", re.MULTILINE)
+# Some editors spell out the control characters around it.
+_MESSAGE = re.compile(rb"(?:^|[\x01, ]|\^A)(C[LT])\w\d{4,5}(?:\x02|\^B)?\r*$", re.MULTILINE)
 _LOG_HEADER = b"-Ceilometer Logfile"
 _LOOKED_AT = 65_536
 
@@ -62,7 +63,7 @@ def _alarmed(status: object) -> bool:
 
 
 def _ceilopyter() -> ModuleType:
-    """ceilopyter 0.2.4 names `numpy.bool` in an annotation, which numpy 1.24 to 1.26 lack: it is lent for the import."""
+    """ceilopyter 0.2.4 names `numpy.bool` in an annotation, which numpy 1.24 to 1.26 lack, so it is lent."""
     lent = "bool" not in vars(np)
     vars(np).setdefault("bool", np.bool_)
     try:
