@@ -34,7 +34,15 @@ class Trend(Algorithm):
             low=0,
         ),
         *zone_parameters("Basins or other polygons, for the share of each in each class."),
-        Number("ALPHA", "Significance level", "Two-sided.", default=0.05, low=0.0001, high=0.5, advanced=True),
+        Number(
+            "ALPHA",
+            "Significance level",
+            "The largest two-sided p, or share of false discoveries, that counts as significant.",
+            default=0.05,
+            low=0.0001,
+            high=0.5,
+            advanced=True,
+        ),
         Flag(
             "FDR",
             "Control false discoveries",
