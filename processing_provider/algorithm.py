@@ -62,6 +62,9 @@ class Algorithm(QgsProcessingAlgorithm):
     The subclass's docstring is its help. Engine modules are imported inside `compute`, which keeps QGIS's start quick.
     """
 
+    # The desktop sets its own scheme, so that Help buttons open its viewer.
+    help_scheme: ClassVar[str] = "file"
+
     title: ClassVar[str]
     page: ClassVar[str]  # of the manual, in docs/
     parameters: ClassVar[Sequence[Parameter]]
@@ -124,7 +127,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return "\n".join(html.escape(paragraph, quote=False) for paragraph in self.paragraphs())
 
     def helpUrl(self) -> str:
-        return (ROOT / "docs" / self.page).as_uri()
+        return (ROOT / "docs" / self.page).as_uri().replace("file", Algorithm.help_scheme, 1)
 
     def createInstance(self) -> Algorithm:
         return type(self)()

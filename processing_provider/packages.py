@@ -6,6 +6,8 @@ import importlib
 import re
 import sys
 from dataclasses import dataclass
+from importlib import metadata
+from importlib.util import find_spec
 
 from .requirements import features
 
@@ -13,12 +15,11 @@ PURPOSES = {
     "core": "Mapping and reports",
     "training": "Training models",
     "xgboost": "The XGBoost learner",
-    "smote": "SMOTE in blowing snow training",
     "vaisala": "Raw Vaisala ceilometer messages",
     "siamese": "Training the SWE change network",
     "cluster": "Running on a Dask cluster",
 }
-_MODULES = {"scikit-learn": "sklearn", "imbalanced-learn": "imblearn", "xgboost-cpu": "xgboost"}
+_MODULES = {"scikit-learn": "sklearn", "xgboost-cpu": "xgboost"}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Package:
 
     def check(self) -> tuple[str, str]:
         """Its version and its problem, either of which may be empty. Importing it shows a broken library too."""
+        if self.name == "ceilopyter":
+            # Under numpy 1.24 it imports only with the help that our Vaisala reader gives it.
+            return (metadata.version(self.name), "") if find_spec(self.module) else ("", "missing")
         try:
             version = str(getattr(importlib.import_module(self.module), "__version__", ""))
         except (ImportError, OSError, ValueError) as error:

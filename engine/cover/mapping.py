@@ -60,7 +60,10 @@ class _Mapper:
         if "outside" in self.extras:
             rasters["outside"] = np.where(seen, outside, np.uint8(NO_DATA))
         outside = (outside[sampled] if self.extras else outside) & seen[sampled]
-        tally: dict[str | int, float] = {"sampled": np.count_nonzero(seen[sampled]), "outside": np.count_nonzero(outside)}
+        tally: dict[str | int, float] = {
+            "sampled": np.count_nonzero(seen[sampled]),
+            "outside": np.count_nonzero(outside),
+        }
         return rasters, tally | {one.value: area_km2(classes == one.value, grid, window) for one in SNOW_MAP.classes}
 
 
@@ -117,7 +120,9 @@ def map_snow_cover(
     return result
 
 
-def _summed_up(classifier: SceneClassifier, tally: Counter[str | int], written: Path, extent: Extent | None) -> SnowCover:
+def _summed_up(
+    classifier: SceneClassifier, tally: Counter[str | int], written: Path, extent: Extent | None
+) -> SnowCover:
     scene, model = classifier.scene, classifier.model
     areas = {one.label: float(tally[one.value]) for one in SNOW_MAP.classes}
     total, snow, hidden = sum(areas.values()), float(tally[SNOW]), float(tally[HIDDEN])

@@ -40,11 +40,12 @@ class Resources:
         return self.cluster_threads or self.workers
 
 
+DEFAULT = Resources()
 _RESOURCES: ContextVar[Resources | None] = ContextVar("resources", default=None)
 
 
 def resources() -> Resources:
-    return _RESOURCES.get() or Resources()
+    return _RESOURCES.get() or DEFAULT
 
 
 @contextmanager

@@ -17,6 +17,7 @@ Resampling = Literal["auto", "nearest", "bilinear", "average", "mode", "angle"]
 Reader = Callable[[Window], np.ndarray]
 
 _VALUES_PER_READ = 4_000_000
+_LATTICE_M = 300.0  # over this distance one projection is straight in another to about a millimetre
 
 
 def resample(read: Reader, count: int, source: Grid, target: Grid, window: Window, how: Resampling) -> np.ndarray:
@@ -32,12 +33,26 @@ def resample(read: Reader, count: int, source: Grid, target: Grid, window: Windo
     if how == "average" or (coarser and how in ("auto", "mode")):
         read, source = _facing(read, source, target)
         return _aggregate(read, count, source, target.part(window), "mode" if how == "mode" else "average")
-    rows, cols = source.position(*target.centres(window), target.crs)
+    rows, cols = _positions(source, target, window)
     if how in ("auto", "bilinear") and not coarser and _side_by_side(source, target):
         return _separable(read, rows[:, 0], cols[0])
     rows, cols = np.broadcast_arrays(rows, cols)
     values = at_positions(read, count, source, rows.ravel(), cols.ravel(), bilinear=how in ("auto", "bilinear"))
     return values.reshape(count, *window.shape)
+
+
+def _positions(source: Grid, target: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    """Where the window's cell centres lie in the source. Fine cells are interpolated from a lattice of the target."""
+    step = min(int(_LATTICE_M / target.cell_size_m), 64)
+    if step < 4 or systems.is_geographic(source.crs) or systems.same(source.crs, target.crs):
+        return source.position(*target.centres(window), target.crs)
+    (down, below), (across, right) = (np.divmod(np.arange(span.start, span.stop), step) for span in window.slices)
+    nodes = [np.arange(along[0], along[-1] + 2) * step + 0.5 for along in (down, across)]
+    lattice = np.array(source.position(*target.xy(nodes[0][:, None], nodes[1]), target.crs))
+    down, across = down - down[0], across - across[0]
+    lines = lattice[:, :, across] + np.diff(lattice, axis=2)[:, :, across] * (right / step)
+    rows, cols = lines[:, down] + np.diff(lines, axis=1)[:, down] * (below / step)[:, None]
+    return rows, cols
 
 
 def at_positions(
@@ -164,8 +179,10 @@ def _aggregate(read: Reader, count: int, source: Grid, target: Grid, how: str) -
     with reading("The raster being resampled"):
         before, after = _in_memory(source.part(needed), count), _in_memory(target, count)
         before.WriteArray(values if count > 1 else values[0])
-        options = ["UNIFIED_SRC_NODATA=NO", "INIT_DEST=NO_DATA"]
-        gdal.Warp(after, before, resampleAlg=how, errorThreshold=0, warpOptions=options)
+        # GDAL skips the parts that no source cell reaches, which would stay zero.
+        for number in range(1, count + 1):
+            after.GetRasterBand(number).Fill(float("nan"))
+        gdal.Warp(after, before, resampleAlg=how, errorThreshold=0, warpOptions=["UNIFIED_SRC_NODATA=NO"])
         result = after.ReadAsArray()
     return result.reshape(count, *target.shape)
 

@@ -90,7 +90,8 @@ class Report:
         if path:
             staging[path].write_text(self.html(progress), encoding="utf-8")
 
-    def html(self, progress: Progress = SILENT) -> str:
+    def html(self, progress: Progress = SILENT, brief: bool = False) -> str:
+        """The page; if `brief`, without the closing sections."""
         import jinja2
 
         plots = [(place, part) for place, part in enumerate(self.parts) if isinstance(part, Plot)]
@@ -99,7 +100,7 @@ class Report:
         templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
         templates.filters["shown"] = shown
         templates.tests["numeric"] = lambda value: isinstance(value, Real) and not isinstance(value, bool)
-        return templates.get_template("report.html").render(report=self, drawn=drawn, most=SHOWN_ROWS)
+        return templates.get_template("report.html").render(report=self, drawn=drawn, most=SHOWN_ROWS, brief=brief)
 
 
 def shown(value: object) -> str:

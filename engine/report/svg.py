@@ -1,4 +1,4 @@
-"""Draws a matplotlib figure as inline SVG in the house style, from any thread and without a window."""
+"""Draws a matplotlib figure as inline SVG or an image, in the house style, from any thread and without a window."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -36,11 +37,18 @@ _DRAWING = threading.Lock()
 
 def render(draw: Callable[[Figure], object], size: tuple[float, float], name: str) -> str:
     """The `<svg>` element. `name` keeps its ids apart from those of other figures on the page."""
-    text = io.StringIO()
+    anonymous = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    text = picture(draw, size, name, format="svg", metadata=anonymous).decode()
+    return text[text.index("<svg") :]
+
+
+def picture(draw: Callable[[Figure], object], size: tuple[float, float], name: str, **saving: Any) -> bytes:
+    """The figure as a file's content; `saving` goes to matplotlib's `savefig`."""
+    content = io.BytesIO()
     with _DRAWING, matplotlib.rc_context({**_STYLE, "svg.hashsalt": name}), warnings.catch_warnings():
         # The browser sets the text, so glyphs that matplotlib's own font lacks do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=size, dpi=110, layout="constrained")
         draw(figure)
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+        figure.savefig(content, **saving)
+    return content.getvalue()

@@ -11,6 +11,8 @@ from ..io.staging import FilePath, Staging
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 
+INDEX = "synthetic_README.txt"
+
 
 @dataclass(frozen=True)
 class SampleData:
@@ -23,7 +25,7 @@ def write_sample_data(folder: FilePath, progress: Progress = SILENT) -> SampleDa
     modules = [importlib.import_module(f".{module.name}", __package__) for module in found]
     writers = [module for module in modules if hasattr(module, "CONTENTS")]
     contents = {name: meaning for writer in writers for name, meaning in writer.CONTENTS.items()}
-    index = Path(folder) / "synthetic_README.txt"
+    index = Path(folder) / INDEX
     with Staging([index]) as staging:
         for writer in progress.over(writers):
             writer.write(staging[index].parent)

@@ -65,6 +65,7 @@ def model_parameters(help: str, *, required: bool = False, advanced: bool = Fals
             "TRUST_JOBLIB",
             "I trust this .joblib file",
             "Loading a .joblib model runs whatever code it holds. Tick this only for a file whose maker you trust.",
+            about=("MODEL",),
             advanced=True,
         ),
     ]

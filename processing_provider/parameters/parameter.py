@@ -48,6 +48,9 @@ class Parameter:
             definition.setFlags(definition.flags() | flags.FlagAdvanced)
         return definition
 
+    def describes(self) -> tuple[str, ...]:
+        return self.about or ((self.of,) if hasattr(self, "of") else ())
+
     def explanation(self) -> str:
         return tr(self.help)
 

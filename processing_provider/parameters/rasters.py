@@ -103,11 +103,12 @@ def _or(limit: float, open_end: str) -> float:
 
 def stack_parameters(label: str, help: str, units: Sequence[str] = ()) -> list[Parameter]:
     """`INPUT`, `FOLDER` in its place, `VARIABLE` and, if there are `units` to choose from, `UNIT`."""
-    unit = Choice("UNIT", "Unit", "Needed only if the files do not state it.", words=tuple(units), advanced=True)
+    detail: dict[str, Any] = {"advanced": True, "about": ("INPUT", "FOLDER")}
+    unit = Choice("UNIT", "Unit", "Needed only if the files do not state it.", words=tuple(units), **detail)
     return [
         Raster("INPUT", label, help),
         Folder("FOLDER", "Or a folder of files", "Files as they were delivered, in place of the layer."),
-        Text("VARIABLE", "Variable", "Which variable to read from files that hold several.", advanced=True),
+        Text("VARIABLE", "Variable", "Which variable to read from files that hold several.", **detail),
         *([unit] if units else []),
     ]
 

@@ -17,7 +17,12 @@ _COLOURS = {"BLUE": "blue", "GREEN": "green", "RED": "red", "NIR": "nir", "SWIR"
 _SCENES = ("INPUT", "FOLDER")
 _BAND_HELP = "Needed only if the file does not say which band it is."
 
-MASK = Raster("MASK", "Cloud mask", "UDM2, SCL, QA_PIXEL, Fmask, or 1 for cloud. One beside the scene is found by itself.", about=_SCENES)
+MASK = Raster(
+    "MASK",
+    "Cloud mask",
+    "UDM2, SCL, QA_PIXEL, Fmask, or 1 for cloud. One beside the scene is found by itself.",
+    about=_SCENES,
+)
 CLOUD_FREE = Flag(
     "CLOUD_FREE",
     "The scene is cloud-free",
@@ -46,8 +51,23 @@ BANDS = (
     BandNumber("SWIR", "Shortwave infrared band", "Near 1.6 µm. It stands in for a missing cloud mask.", advanced=True),
 )
 SCALING = (
-    Number("SCALE", "Scale", "Reflectance is value × scale + offset. By default, the product's.", low=0, advanced=True, about=_SCENES),
-    Number("OFFSET", "Offset", "In reflectance: −0.1 for Sentinel-2 from baseline 04.00.", low=-1, high=1, advanced=True, about=_SCENES),
+    Number(
+        "SCALE",
+        "Scale",
+        "Reflectance is value × scale + offset. By default, the product's.",
+        low=0,
+        advanced=True,
+        about=_SCENES,
+    ),
+    Number(
+        "OFFSET",
+        "Offset",
+        "In reflectance: −0.1 for Sentinel-2 from baseline 04.00.",
+        low=-1,
+        high=1,
+        advanced=True,
+        about=_SCENES,
+    ),
 )
 MASK_TYPE = Choice(
     "MASK_TYPE",
@@ -68,7 +88,13 @@ SNOW_MODEL = (
         advanced=True,
     ),
     *model_parameters("Your own snow cover model, in place of the pretrained one.", advanced=True),
-    Text("FEATURES", "Model's features", "For a model that does not name them, as in blue,green,red,nir.", advanced=True, about=("MODEL",)),
+    Text(
+        "FEATURES",
+        "Model's features",
+        "For a model that does not name them, as in blue,green,red,nir.",
+        advanced=True,
+        about=("MODEL",),
+    ),
 )
 
 

@@ -89,8 +89,9 @@ def _evident(stack: Stack, described: bool) -> Calibration:
         return Calibration(1e-4)
     raise InputError(
         f"{stack.label} does not say how its values ({darkest:.0f} to {brightest:.0f}) become reflectance, and they "
-        "may include an offset. Give the scale and offset under Advanced: SCALE=0.0001 with OFFSET=-0.1 for Sentinel-2 "
-        "from baseline 04.00, or OFFSET=0 for earlier ones and PlanetScope; SCALE=0.0000275 with OFFSET=-0.2 for Landsat."
+        "may include an offset. Give the scale and offset under Advanced: SCALE=0.0001 with OFFSET=-0.1 for "
+        "Sentinel-2 from baseline 04.00, or with OFFSET=0 for earlier ones and PlanetScope; SCALE=0.0000275 with "
+        "OFFSET=-0.2 for Landsat."
     )
 
 

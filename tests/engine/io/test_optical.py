@@ -85,7 +85,8 @@ def test_sentinel2_takes_its_offset_from_the_product(tmp_path, entry):
     if entry != "no-metadata":
         (tmp_path / SAFE / "MTD_MSIL2A.xml").write_text(
             '<a><BOA_QUANTIFICATION_VALUE unit="none">10000</BOA_QUANTIFICATION_VALUE>'
-            '<BOA_ADD_OFFSET_VALUES_LIST><BOA_ADD_OFFSET band_id="0">-1000</BOA_ADD_OFFSET></BOA_ADD_OFFSET_VALUES_LIST></a>'
+            '<BOA_ADD_OFFSET_VALUES_LIST><BOA_ADD_OFFSET band_id="0">-1000</BOA_ADD_OFFSET>'
+            "</BOA_ADD_OFFSET_VALUES_LIST></a>"
         )
     archive = shutil.make_archive(tmp_path / "download", "zip", tmp_path, SAFE)
     sources = {"folder": tmp_path / SAFE, "metadata": tmp_path / SAFE / "MTD_MSIL2A.xml", "zip": archive}

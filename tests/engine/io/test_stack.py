@@ -125,6 +125,13 @@ def test_longitudes_from_0_to_360_meet_those_from_minus_180():
     assert globe.clipped(Extent(-110, 30, -90, 50)).read()[0, 0].tolist() == [25, 26]
 
 
+def test_cells_that_a_coarsened_raster_does_not_reach_are_unknown():
+    north = Stack.from_array(np.ones((260, 1440)), Grid("EPSG:4326", -180, 90, 0.25, 0.25, 260, 1440))
+    grid = Grid(EASE, -9e6, 9e6, 1e5, 1e5, 180, 180)
+    values, (_, lat) = north.on(grid).read()[0], grid.lonlat()
+    assert (values[lat > 26] == 1).all() and np.isnan(values[~(lat > 24)]).all()
+
+
 def test_no_overlap_is_an_error():
     stack = Stack.from_array(np.zeros((4, 4)), Grid("EPSG:32632", 5e5, 5e6, 10, 10, 4, 4))
     with pytest.raises(InputError, match="does not overlap"):
