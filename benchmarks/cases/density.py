@@ -41,7 +41,7 @@ def station_days(count):
     )
     kept = (days["depth_in"] * 2.54 > 10) & days["density_kg_m3"].between(50, 600)
     days = days[kept & days["date"].between("2013-01-01", "2020-12-31")].dropna().sample(count, random_state=0)
-    return days[["station", "date", "lon", "lat", "density_kg_m3", *NINE]].round(5)
+    return days[["station", "date", "lon", "lat", "density_kg_m3", *NINE]].round(dict.fromkeys(NINE, 3))
 
 
 def depth_records(rows):
@@ -64,7 +64,7 @@ def raster(path, grid, labels, values, unit=""):
 def gtwr(values):
     days = pd.read_csv(values["INPUT"], parse_dates=["date"])
     places = Places(days[["lon", "lat"]].to_numpy(), (days["date"] - days["date"].min()).dt.days.to_numpy())
-    return local_regression(places, days[NINE[:3]].to_numpy(), days["density_kg_m3"].to_numpy(), Kernel(100), 0.01)
+    return local_regression(places, days[NINE[:3]].to_numpy(), days["density_kg_m3"].to_numpy(), Kernel(40), 0.01)
 
 
 def rockies(side):
@@ -160,7 +160,9 @@ def table_case(table, sizes, ending, **values):
 
 LIDAR = {"small": "1.7 megapixels", "large": "17 megapixels"}
 CASES = [
-    Case("GTWR fit", None, *table_case(station_days, (1_000, 5_000), ""), gtwr, {"mgtwr": "density_mgtwr"}),
+    Case(
+        "GTWR fit, 40 neighbours", None, *table_case(station_days, (1_000, 5_000), ""), gtwr, {"mgtwr": "density_mgtwr"}
+    ),
     *(
         Case(
             f"GTWNN cells, {neighbours} neighbours",

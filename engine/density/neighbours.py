@@ -14,8 +14,7 @@ SAME_DAY = math.inf  # as φ: only observations of the same day are neighbours
 
 _DAY_APART = 1e12  # farther than any two places, in any unit
 _PAIRS_AT_ONCE = 2**16  # keeps the gathered predictors in the processor's cache
-_PATCH_POINTS, _FEWEST_FOR_PATCHES = 400, 12
-_MOST_CANDIDATES = 12  # per neighbour; with more, a search for each point is quicker
+_FEWEST_IN_PATCH, _MOST_IN_PATCH = 250, 1500  # points
 
 
 class Places(NamedTuple):
@@ -103,34 +102,34 @@ class Search:
 
         The cells of a map share nearly all their neighbours, and one matrix product then replaces a search for each.
         """
-        wide = kernel.bandwidth is not None or _FEWEST_FOR_PATCHES <= kernel.neighbours <= self._tree.n
-        if not wide or len(places.day) < _PATCH_POINTS or self._per_day == _DAY_APART:
+        too_few = kernel.bandwidth is None and kernel.neighbours > self._tree.n
+        if too_few or len(places.day) < _FEWEST_IN_PATCH or self._per_day == _DAY_APART:
             yield np.arange(len(places.day)), None
             return
         points = self._points(places)
-        tree = cKDTree(points, _PATCH_POINTS, balanced_tree=False)
-        nodes, scattered = [tree.tree], []
+        nodes, scattered = [cKDTree(points, _FEWEST_IN_PATCH, balanced_tree=False).tree], []
         while nodes:
             node = nodes.pop()
-            if node.lesser is not None:
+            # A cluster that draws on too many observations is halved, and at last searched point by point.
+            most = 40 + kernel.neighbours * (3 if node.lesser else 8)
+            most = math.inf if kernel.bandwidth else most
+            if node.children <= _MOST_IN_PATCH and (patch := self._patch(points[node.indices], kernel, most)):
+                yield node.indices, patch
+            elif node.lesser:
                 nodes += [node.greater, node.lesser]
-                continue
-            for rows in np.array_split(node.indices, -(-node.children // _PATCH_POINTS)):
-                if patch := self._patch(points[rows], kernel):
-                    yield rows, patch
-                else:
-                    scattered.append(rows)
+            else:
+                scattered.append(node.indices)
         if scattered:
             yield np.concatenate(scattered), None
 
-    def _patch(self, points: np.ndarray, kernel: Kernel) -> Patch | None:
+    def _patch(self, points: np.ndarray, kernel: Kernel, most: float) -> Patch | None:
         centre = points.mean(axis=0)
         points = points - centre
         radius = math.sqrt(np.einsum("pd,pd->p", points, points).max())
         # By the triangle inequality no point's bandwidth exceeds the centre's by more than the radius.
         reach = kernel.bandwidth or self._tree.query(centre, [kernel.neighbours])[0][0] + radius
         index = np.array(self._tree.query_ball_point(centre, (reach + radius) * (1 + 1e-9), return_sorted=True), int)
-        if not 0 < index.size <= (np.inf if kernel.bandwidth else _MOST_CANDIDATES * kernel.neighbours):
+        if not 0 < index.size <= most:
             return None
         squared = squared_distances(points, self._tree.data[index] - centre)
         if kernel.bandwidth:
@@ -140,11 +139,8 @@ class Search:
         used = np.flatnonzero((squared < limit).any(axis=0))
         weights = _bisquare(squared.take(used, axis=1), limit)
         # Rounding blurs ties here, so points that would be left without weight take the exact path.
-        return (
-            Patch(index[used], weights)
-            if weights.max(axis=1, initial=0).min() > 1e-6 and limit.min() > 1e-9 * radius**2
-            else None
-        )
+        clear = weights.max(axis=1, initial=0).min() > 1e-6 and limit.min() > 1e-9 * radius**2
+        return Patch(index[used], weights) if clear else None
 
     def around(self, places: Places, kernel: Kernel) -> Iterator[tuple[slice, Neighbours]]:
         """All neighbours that the kernel needs, for one run of points after another."""

@@ -116,12 +116,12 @@ def map_swe(
     source: Stack | DensityOfDepth
     if density is None:
         source = DensityOfDepth.of(stack, DensityModel.open(model, trust_joblib), Predictors.open(predictors), True)
-        blocks, inputs = source.blocks(110), [*inputs, *source.predictors.files]
+        blocks, inputs = source.blocks(150), [*inputs, *source.predictors.files]
     elif model:
         raise InputError("Both a density raster and a model were given. Choose one of them.")
     else:
         source = _open_density(density, density_unit, stack, progress)
-        blocks, inputs = cut_time(stack, 90), list(source.files)
+        blocks, inputs = cut_time(stack, 130), list(source.files)
     shapes, heights = read_zones(zones) if zones else None, open_raster(dem).select([0]) if dem else None
     if heights:
         heights = (heights.in_unit("m") if heights.unit else heights).on(stack.grid)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.zones import Weights, ZoneCover
+from ..analysis.zones import ZoneCover
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
 from ..io.grid import Grid, Window
@@ -36,20 +36,23 @@ class Regions:
         """
         areas = np.nan_to_num(cell_areas_m2(self.grid, window)).ravel()
         flat = swe_mm.reshape(*swe_mm.shape[:2], -1)
-        known = ~np.isnan(flat[0])
-        volumes = [np.einsum("dc,c->d", np.where(known, plane, np.float32(0)), areas) / 1000 for plane in flat]
-        observed = np.einsum("dc,c->d", known, areas)
-        found = {(WHOLE_MAP, ALL): np.array([*volumes, observed, np.full(len(known), areas.sum())])}
+        planes = np.concatenate([np.fmax(flat, 0), ~np.isnan(flat[:1])])
+        found = {(WHOLE_MAP, ALL): _columns(np.einsum("pdc,c->pd", planes, areas), areas.sum())}
+        if not (self.zones or self.dem):
+            return found
+        zone, cell = np.full(1, WHOLE_MAP), np.s_[:]
         if self.zones:
             weights = self.zones.weights(window)
             zone, cell, areas = weights.zone, weights.cell, weights.area_m2
-            found |= _grouped(zone, np.full(zone.size, ALL), cell, areas, swe_mm)
-        elif self.dem:
-            zone, cell = np.full(areas.size, WHOLE_MAP), np.arange(areas.size)
+            planes = planes.take(cell, axis=2)
+        band = np.full(1, ALL)
         if self.dem:
             elevation = self.dem.read(window, [0]).ravel()[cell]
-            band = np.where(np.abs(elevation) < 9000, np.floor(elevation / self.band_m), UNKNOWN)
-            found |= _grouped(zone, band.astype(np.int64), cell, areas, swe_mm)
+            band = np.where(np.abs(elevation) < 9000, np.floor(elevation / self.band_m), UNKNOWN).astype(np.int32)
+        for key, sums in _grouped(*np.broadcast_arrays(zone, band), planes, areas).items():
+            found[key] = sums
+            if self.zones and self.dem:
+                found[key[0], ALL] = found.get((key[0], ALL), 0) + sums
         return found
 
     def check_size(self, dates: int) -> None:
@@ -87,15 +90,20 @@ class Regions:
         }
 
 
-def _grouped(
-    zone: np.ndarray, band: np.ndarray, cell: np.ndarray, area_m2: np.ndarray, swe_mm: np.ndarray
-) -> dict[Key, np.ndarray]:
-    combined = zone * 2**21 + (band - ALL)
-    order = np.argsort(combined, kind="stable")
-    first = np.diff(combined[order], prepend=combined.min(initial=0) - 1) > 0
-    number, heads = np.cumsum(first) - 1, order[first]
-    weights = Weights(heads.size, number, cell[order], np.ones(order.size), area_m2[order])
-    totals, observed = weights.sums(swe_mm)
-    area = np.broadcast_to(np.bincount(number, weights.area_m2, heads.size), observed[0].shape)
-    columns = np.array([*(totals / 1000), observed[0], area])
-    return {(int(zone[head]), int(band[head])): columns[..., place] for place, head in enumerate(heads)}
+def _grouped(zone: np.ndarray, band: np.ndarray, planes: np.ndarray, area_m2: np.ndarray) -> dict[Key, np.ndarray]:
+    """Neighbouring cells mostly share their zone and band, so runs of them are summed first, and only those sorted."""
+    if not area_m2.size:
+        return {}
+    runs = np.flatnonzero(np.append(True, (zone[1:] != zone[:-1]) | (band[1:] != band[:-1])))
+    order = np.lexsort([band[runs], zone[runs]])
+    keys = np.column_stack([zone[runs], band[runs]])[order]
+    firsts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]).any(axis=1)))
+    sums, areas = (
+        np.add.reduceat(np.add.reduceat(values, runs, axis=-1)[..., order], firsts, axis=-1)
+        for values in (planes * area_m2, area_m2)
+    )
+    return {tuple(key): _columns(sums[..., at], areas[at]) for at, key in enumerate(keys[firsts].tolist())}
+
+
+def _columns(sums: np.ndarray, area_m2: float) -> np.ndarray:
+    return np.vstack([sums[:3] / 1000, sums[3], np.full(sums.shape[1], area_m2)])

@@ -57,7 +57,7 @@ def test_each_method_follows_the_equations(method, kernel):
     assert found == pytest.approx(by_the_equations(method, settings, observed, values, wanted), abs=tolerance)
 
 
-@pytest.mark.parametrize("kernel", [Kernel(16), Kernel(64), Kernel(bandwidth=30)])
+@pytest.mark.parametrize("kernel", [Kernel(8), Kernel(64), Kernel(bandwidth=30)])
 def test_a_dense_map_shares_neighbours_and_gives_the_same(kernel):
     observed, random = scattered(500, 3, 6), np.random.default_rng(4)
     cells = np.stack(np.meshgrid(np.arange(100, 130.0), np.arange(100, 130.0)), -1).reshape(-1, 2)
