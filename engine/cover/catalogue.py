@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, time, timedelta
+from datetime import time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +36,11 @@ class Catalogue:
     left_out: tuple[tuple[str, str], ...]
 
     @property
-    def days(self) -> list[date]:
+    def days(self) -> np.ndarray:
         """By the sun, so that the passes of one morning stay together where it is midnight in UTC."""
         ahead = timedelta(hours=self.grid.centre_lonlat[0] / 15)
         times = [scene.time for scene in self.scenes if scene.time]
-        return [(moment if moment.time() == time.min else moment + ahead).date() for moment in times]
+        return np.array([one if one.time() == time.min else one + ahead for one in times], "datetime64[D]")
 
     @property
     def files(self) -> list[str]:
@@ -80,14 +80,16 @@ def open_catalogue(
 def _in_folder(folder: Path, options: SceneOptions) -> list[tuple[SceneInput, SceneOptions]]:
     """Known products, and any other GeoTIFF with a date in its name, with the one mask of that time beside it."""
     products = find_scenes(folder)
-    stems = tuple({scene.name for scene in products})
-    taken = {Path(file) for scene in products for file in scene.files.values()}
+    known = (".", *(scene.name for scene in products))
+    taken = {file for scene in products for file in scene.files.values()}
     loose = [
         path
-        for path in sorted(folder.absolute().rglob("*"))
-        if path.suffix.lower() in (".tif", ".tiff") and path not in taken and not path.name.startswith((".", *stems))
+        for root, _, names in os.walk(folder.absolute())
+        for name in names
+        if name.lower().endswith((".tif", ".tiff")) and not name.startswith(known)
+        if (path := Path(root, name)).as_posix() not in taken
     ]
-    times = {path: moment for path in loose if (moment := date_in_name(path.name))}
+    times = {path: moment for path in sorted(loose) if (moment := date_in_name(path.name))}
     masks = [path for path in times if _MASK_WORD.search(path.name)]
     entries: list[tuple[SceneInput, SceneOptions]] = [(scene, options) for scene in products]
     for path in (path for path in times if path not in masks):

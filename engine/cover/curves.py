@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..io.description import period_text
+from ..io.description import counted, period_text
 from ..report.builder import Report
 from .classes import HIDDEN
 from .forest import Verdict
@@ -90,6 +90,8 @@ def season_report(curves: Curves, winters: list[Winter]) -> Report:
         )
     elif lacking:
         report.left_out(f"{lacking:.2%} of the cloud-free ground", "It is pale, and no scene shows it snow-free.")
+    if np.count_nonzero(usable.any(axis=1)) < 3 and (curves.snow_fraction > 0).any():
+        report.caution("With under three usable days, cloud that the mask missed cannot be told from snow.")
     imaged = curves.verdict_m2[..., Verdict.HIDDEN :].sum(axis=2).max(axis=0)
     if outside := np.count_nonzero(imaged < curves.min_visible * curves.zone_m2):
         report.caution(f"The scenes of no day cover {curves.min_visible:.0%} of {outside} of the zones.")
@@ -114,7 +116,7 @@ def _answer(curves: Curves, seasons: dict[str, list[Any]]) -> str:
     usable = np.count_nonzero(np.isfinite(fraction).any(axis=1))
     if not usable:
         return f"Snow cover is unknown: on none of the {len(curves.days)} days ({period}) could enough be seen."
-    basis = f"{usable} of {len(curves.days)} days with a scene are usable ({period})."
+    basis = f"the scenes give a fraction on {usable} of {counted(len(curves.days), 'day')} ({period})."
     covered = np.flatnonzero(np.array(seasons["Snow days"]) > 0)
     if not covered.size:
         return f"Snow was never seen on more than {np.nanmax(fraction):.0%} of a zone; {basis}"
@@ -127,7 +129,7 @@ def _answer(curves: Curves, seasons: dict[str, list[Any]]) -> str:
     if gone:
         ends = f"melted out on {gone[0].day} {gone[0]:%b %Y} (± {row['Melt-out ± days']:g} days)"
     where = f" in {row['Zone']}" if len(curves.zones) > 1 else ""
-    return f"Snow lay{where} for {days[0]:.0f} days and {ends}; {basis}"
+    return f"Snow lay{where} for {counted(round(days[0]), 'day')} and {ends}; {basis}"
 
 
 def _draw(figure: Figure, curves: Curves) -> None:

@@ -101,11 +101,12 @@ class SnowFreeViews:
 
     def baseline(self) -> Baseline:
         with np.errstate(invalid="ignore"):
-            return Baseline(*(self._pixels[1:] / self._pixels[0]), *(self._tiles[1:] / self._tiles[0]), self._brightest)
+            (blue, red), (pattern, spread) = (sums[1:] / sums[0] for sums in (self._pixels, self._tiles))
+        return Baseline(blue, red, pattern, spread, self._brightest)
 
 
 def _accumulate(sums: np.ndarray, planes: tuple[np.ndarray, ...], chosen: np.ndarray, weight: float) -> None:
-    for total, plane in zip(sums, (np.float32(1), *planes), strict=True):
+    for total, plane in zip(sums, (np.ones(1, np.float32), *planes), strict=True):
         total += np.where(chosen, plane * np.float32(weight), np.float32(0))
 
 

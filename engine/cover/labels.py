@@ -70,7 +70,8 @@ def pixels_under(labels: Labels, scenes: Sequence[Scene], snow_labels: Sequence[
     labelled = np.setdiff1d(np.arange(count), labels.shapes.unnamed)
     snow = np.zeros(count, bool)
     snow[labelled] = is_snow([labels.shapes.names[number] for number in labelled], snow_labels, labels.label)
-    drawn_on, sampled_on = _days(labels), {}
+    drawn_on = _days(labels)
+    sampled_on: dict[int, date | None] = {}
     features, values, met, hidden = [np.zeros(0, int)], [np.zeros((len(COLOURS), 0), np.float32)], set(), 0
     for scene in progress.over(scenes):
         moment = scene.time or date_in_name(scene.name)
@@ -89,7 +90,7 @@ def pixels_under(labels: Labels, scenes: Sequence[Scene], snow_labels: Sequence[
                 )
         features.append(owner[seen])
         values.append(reflectance[:, seen])
-        hidden += np.count_nonzero(~seen)
+        hidden += int(np.count_nonzero(~seen))
     feature = np.concatenate(features)
     if not feature.size:
         problem = "only on cloud or no data in" if hidden else "off"

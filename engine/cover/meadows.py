@@ -36,6 +36,8 @@ class Groups:
 
 def meadow_table(meadows: ZoneCover, areas_m2: np.ndarray) -> dict[str, Any]:
     """One row per meadow. `left_out` says why a meadow is not in the groups, and is empty if it is."""
+    # Sums over blocks differ in their last digits with how the work was cut.
+    areas_m2 = areas_m2.round(3)
     scores, area = detection(areas_m2), np.asarray(meadows.area_m2)
     ratio, compared = meadows.perimeter_m / area, areas_m2.sum(axis=1) / area
     seen = compared >= MIN_COMPARED
@@ -54,7 +56,7 @@ def meadow_table(meadows: ZoneCover, areas_m2: np.ndarray) -> dict[str, Any]:
         "zone": list(meadows.names),
         "area_m2": area,
         "perimeter_area_ratio": ratio,
-        "compared_fraction": np.minimum(compared, 1),
+        "compared_fraction": np.minimum(compared, 1).round(4),
         "precision": scores.precision,
         "recall": scores.recall,
         "f1": scores.f1,

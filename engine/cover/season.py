@@ -13,6 +13,7 @@ from ..analysis.zones import ZoneCover, zones_on
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, run_blocks
+from ..io.description import counted
 from ..io.grid import Extent, Grid, Window
 from ..io.optical.scene import SceneInput, SceneOptions
 from ..io.staging import FilePath, Staging
@@ -72,12 +73,12 @@ def snow_cover_season(
     pixel_model = snow_model(model, method, trust_joblib, features)
     wanted = [area for area in (shapes and shapes.extent, extent) if area]
     catalogue = open_catalogue(source, options, cloud_free, wanted, progress.part(0, 0.1))
-    grid, cover = catalogue.grid, shapes and zones_on(shapes, catalogue.grid)
+    grid, cover = catalogue.grid, zones_on(shapes, catalogue.grid) if shapes else None
     area = _area(grid, cover, extent)
     by_day = defaultdict(list)
     for day, scene in zip(catalogue.days, catalogue.scenes, strict=True):
         by_day[day].append(PlacedScene.of(scene, grid, pixel_model, cloud_free))
-    days = np.array(sorted(by_day), "datetime64[D]")
+    days = np.array(sorted(by_day))
     years = winters(days, grid.centre_lonlat[1])
     snow_free = None if reference is None else open_reference(reference, options, grid, pixel_model, cloud_free)
     scenes = tuple(tuple(by_day[day]) for day in sorted(by_day))
@@ -147,12 +148,12 @@ def _bands(part: slice, years: Sequence[Winter]) -> tuple[list[str], list[str]]:
 
 def _describe(report: Report, catalogue: Catalogue, mapper: SeasonMapper, min_visible: float) -> None:
     if catalogue.left_out:
-        report.caution(f"{len(catalogue.left_out)} scenes were left out, such as {'. '.join(catalogue.left_out[0])}")
+        report.caution(f"Left out: {counted(len(catalogue.left_out), 'scene')}. {': '.join(catalogue.left_out[0])}")
     report.omissions += catalogue.left_out
     if mapper.reference and mapper.reference.caution:
         report.caution(mapper.reference.caution)
     if moved := sum(not systems.same(scene.grid.crs, mapper.grid.crs) for scene in catalogue.scenes):
-        report.text(f"{moved} scenes in another CRS were brought onto the others' grid by nearest neighbour.")
+        report.text(f"{counted(moved, 'scene')} in another CRS went onto the others' grid by nearest neighbour.")
     report.inputs = {
         "Scenes": f"{len(catalogue.scenes)} on {len(mapper.days)} days",
         "Products": sorted({scene.product for scene in catalogue.scenes}),

@@ -112,8 +112,10 @@ def train_snow_cover(
 
 
 def _joined(sources: list[Pixels]) -> Pixels:
-    parts = (np.hstack([getattr(one, part) for one in sources]) for part in ("reflectance", "snow", "groups"))
-    pixels = Pixels(", ".join(one.source for one in sources), *parts)
+    bands, snow, groups = (
+        np.hstack([getattr(one, part) for one in sources]) for part in ("reflectance", "snow", "groups")
+    )
+    pixels = Pixels(", ".join(one.source for one in sources), bands, snow, groups)
     counts = np.bincount(pixels.snow, minlength=2)
     if counts.min() < FEWEST_PER_CLASS:
         raise InputError(
@@ -201,7 +203,7 @@ def _report(sources: list[Pixels], rows: Samples, scores: dict[str, Detection]) 
         "No snow": [np.count_nonzero(~one.snow) for one in sources],
         "Groups": [len(set(one.groups) - {""}) for one in sources],
     }
-    report.table("Labelled pixels", table)  # type: ignore[arg-type]
+    report.table("Labelled pixels", table)
     report.omissions += [reason for one in sources for reason in one.left_out]
     if spare := sum(one.snow.size for one in sources) - len(rows):
         report.left_out(

@@ -14,6 +14,7 @@ import numpy as np
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space, run_blocks
+from ..io.description import counted
 from ..io.grid import Grid
 from ..io.layer import RasterLayer
 from ..io.opening import StackInput, open_raster, open_stack
@@ -110,9 +111,9 @@ def validate_snow_cover(
     with Staging([output, scores, meadow_scores, report], files) as staging:
         tally = None
         with StackWriter(staging[output], grid, ["agreement"], classes=AGREEMENT) as writer:
-            for block, (codes, counted) in run_blocks(work, blocks, progress.part(0, 0.9)):
+            for block, (codes, part) in run_blocks(work, blocks, progress.part(0, 0.9)):
                 writer.write(codes, block)
-                tally = counted if tally is None else tally + counted
+                tally = part if tally is None else tally + part
         if tally is None or not tally.cells.any():
             raise InputError(
                 f"No cell is both seen in {mapped.label} and known in {truth.label}. Check that they cover the same "
@@ -206,7 +207,7 @@ def _describe(report: Report, work: Comparison, tally: Tally, parts: dict[str, D
         add_detection_scores(report, f"Sensitivity to the depth that counts as snow{where}", rows, first="Snow from")
     for count, why in zip(tally.left_out, ("Hidden in the map.", "Unknown in the reference."), strict=True):
         if count:
-            report.left_out(f"{count:,} cells", why)
+            report.left_out(counted(int(count), "cell"), why)
 
 
 def _score(value: Any) -> str:

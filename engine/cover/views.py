@@ -116,8 +116,8 @@ def open_reference(source: SceneInput, options: SceneOptions, grid: Grid, model:
         for col in range(area.col, area.col + area.width, max(_PATCH, area.width // 4)):
             patch = with_surroundings(Window(row, col, _PATCH, _PATCH), 0)
             if view := placed.look(patch, classify=False).view:
-                visible += np.count_nonzero(view.visible)
-                wintry += 0 if placed.late_summer else np.count_nonzero(view.wintry()[0] & view.visible)
+                visible += int(view.visible.sum())
+                wintry += 0 if placed.late_summer else int((view.wintry()[0] & view.visible).sum())
     if not visible:
         raise InputError(f"The reference {label} is hidden by cloud or empty. Choose a clear, snow-free scene.")
     share = f"{wintry / visible:.0%} of the reference {label} looks like snow under trees, or like haze"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -130,7 +131,7 @@ class Grid:
         if systems.same(extent.crs, self.crs) and not systems.is_geographic(self.crs):
             rows, cols = self.position([extent.west, extent.east], [extent.north, extent.south], self.crs)
         else:
-            rows, cols = self._outline(extent)
+            rows, cols = _outline(self, extent)
         if not rows.size:
             return None
         row, col = math.floor(rows.min() + _EDGE), math.floor(cols.min() + _EDGE)
@@ -173,3 +174,7 @@ class Grid:
             if wraps or self.extent.east - 360 > other.west + 1e-6:
                 return None
         return round(row), round(col)
+
+
+# The scenes of a season ask about the same few grids again and again.
+_outline = lru_cache(maxsize=32)(Grid._outline)

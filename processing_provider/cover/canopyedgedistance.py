@@ -44,7 +44,13 @@ class CanopyEdgeDistance(Algorithm):
             low=101,
             advanced=True,
         ),
-        RasterOutput("OUTPUT", "Edge distance", "In metres.", legend=settings.EDGE_DISTANCE, required=True),
+        RasterOutput(
+            "OUTPUT",
+            "Edge distance",
+            "In metres, negative under the canopy.",
+            legend=settings.EDGE_DISTANCE,
+            required=True,
+        ),
         RasterOutput("CLASSES", "Edge classes", "The paper's six, and both ends.", legend=settings.EDGE_CLASSES),
         REPORT,
     )

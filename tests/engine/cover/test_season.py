@@ -11,6 +11,7 @@ from nivalis.engine.cover.season import snow_cover_season
 from nivalis.engine.errors import InputError
 from nivalis.engine.io.blocks import using
 from nivalis.engine.io.grid import Extent
+from nivalis.engine.io.opening import open_raster
 from nivalis.engine.io.zones import read_zones
 from nivalis.engine.sample.scene import snow_depth_cm
 from nivalis.engine.sample.valley import SEASON
@@ -126,6 +127,13 @@ def test_scenes_in_two_utm_zones_share_one_grid(tmp_path):
     table, _ = season(tmp_path, [BARE, BARE], zones=features(tmp_path / "z.geojson", [(box(4, 4, 40, 56), {})]))
     assert_fractions(table, [0, 0, 1])
     assert table.visible_fraction.min() > 0.95
+
+
+def test_another_utm_zone_is_read_where_an_exact_warp_puts_it(tmp_path):
+    numbered = write(tmp_path / "numbered.tif", np.arange(40_000, dtype=np.float32).reshape(200, 200), GRID, nodata=-1)
+    exact = gdal.Warp(str(tmp_path / "exact.tif"), str(numbered), dstSRS="EPSG:32633", errorThreshold=0).ReadAsArray()
+    found = open_raster(numbered).on(open_raster(tmp_path / "exact.tif").grid, "nearest").read()[0]
+    assert (np.nan_to_num(found, nan=-1) == exact).mean() > 0.999
 
 
 def test_any_dated_rasters_with_named_bands(tmp_path):

@@ -38,7 +38,7 @@ def test_scores_worked_out_by_hand(by_hand, tmp_path):
     assert read(tmp_path / "out.tif").tolist() == [[3, 3, 3, 1, 2, 2, 0, 255, 255, 255, 255]]
     assert (result.precision, result.recall, result.f1, result.pbias) == pytest.approx((3 / 4, 3 / 5, 2 / 3, -20))
     assert table(result, "Sensitivity")["Precision"] == [1] * 9 + [0.75] + [0.5] * 3 + [0.25] * 2
-    assert [what for what, _ in result.report.omissions] == ["1 cells", "2 cells"]
+    assert [what for what, _ in result.report.omissions] == ["1 cell", "2 cells"]
 
 
 def test_lidar_without_a_unit_is_refused(by_hand, tmp_path):
