@@ -20,6 +20,7 @@ from ..progress import SILENT, Progress
 from .predictors import Kind, kind_of
 
 _BANDS_PER_READ = 64
+_VALUES_PER_READ = 2_000_000
 
 
 def sample_stack(
@@ -43,7 +44,9 @@ def sample_stack(
     records = np.flatnonzero((bands >= 0) & _inside(stack.grid, rows, cols)[places])
     records = records[bands[records].argsort(kind="stable")]
     needed = np.flatnonzero(np.bincount(bands[records]))
-    step = int(np.clip(resources().block_bytes // (16 * max(lons.size, 1)), 1, _BANDS_PER_READ))
+    # Opening a file of thousands of bands is slow, so a small grid is read many bands at a time.
+    together = max(_BANDS_PER_READ, _VALUES_PER_READ // (stack.grid.height * stack.grid.width))
+    step = int(np.clip(resources().block_bytes // (16 * max(lons.size, 1)), 1, together))
     batches = np.split(records, np.searchsorted(bands[records], needed[step::step])) if records.size else []
     jobs, lookups = [], []
     for batch in batches:
@@ -132,7 +135,7 @@ def refuse_apart(
 
 
 def why_unknown(stack: Stack, frame: pd.DataFrame, values: np.ndarray, max_age_days: int = 0) -> list[tuple[int, str]]:
-    """How many of the sampled values are unknown for each reason."""
+    """How many of the sampled values are unknown, and why: off the grid, off its dates, and in unknown cells."""
     unknown = np.isnan(values)
     inside = on_grid(stack.grid, *(frame[axis].to_numpy(float)[unknown] for axis in ("lon", "lat")))
     met = inside
@@ -143,7 +146,7 @@ def why_unknown(stack: Stack, frame: pd.DataFrame, values: np.ndarray, max_age_d
         f"{stack.label} has no map of that day.": inside & ~met,
         f"{stack.label} has no value in the station's cell.": met,
     }
-    return [(int(rows.sum()), why) for why, rows in reasons.items() if rows.any()]
+    return [(int(rows.sum()), why) for why, rows in reasons.items()]
 
 
 def cell_means(

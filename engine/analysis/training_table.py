@@ -99,7 +99,8 @@ def sample_predictors(
         result.table("Predictors", _summary(stacks, sampled, headers, classes, angles))
         for name, stack in stacks.items():
             for count, why in why_unknown(stack, frame, values[name], ages[name]):
-                result.left_out(f"{headers[name]} in {counted(count, 'record')}", why)
+                if count:
+                    result.left_out(f"{headers[name]} in {counted(count, 'record')}", why)
         if output:
             write_table(staging[output], sampled, progress.part(0.8, 1))
         result.save(staging, report)

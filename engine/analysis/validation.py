@@ -94,7 +94,7 @@ def validate_map(
             pairs = _kept(pairs, pairs["observed"] > 0, "The station has no snow.", left_out)
         if pairs.empty:
             raise InputError(f"{observations.label} has no {measured.label} to compare with. Choose other stations.")
-        pairs = _paired(pairs, maps, bilinear, left_out, progress.part(0.3, 0.7))
+        pairs, cautions = _paired(pairs, maps, bilinear, left_out, progress.part(0.3, 0.7))
         pairs, groups = groups_of(pairs, outlines, codes)
         labels = {column: stack.label for column, stack in maps.items()}
         result = validation_report(
@@ -103,6 +103,7 @@ def validate_map(
         result.inputs |= {"Holds": describe(first), "Stations": observations.label}
         result.inputs |= {"Zones": outlines and list(map(Path, outlines.files)), "Classes": codes and codes.label}
         result.parameters |= {"Bilinear": bilinear, "Only stations with snow": snow_only, "Quality checks": checks}
+        result.cautions += cautions
         records.explain(result)
         result.omissions += left_out
         if output:
@@ -157,8 +158,9 @@ def _kept(pairs: pd.DataFrame, rows: pd.Series, why: str, left_out: list[tuple[s
 
 def _paired(
     pairs: pd.DataFrame, maps: Mapping[str, Stack], bilinear: bool, left_out: list[tuple[str, str]], progress: Progress
-) -> pd.DataFrame:
-    """The records at which every map is known, with each map's value and its residual."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """The records at which every map is known, with each map's value and its residual; and cautions on the rest."""
+    cautions = []
     for done, (column, stack) in enumerate(maps.items()):
         if (
             not stack.is_dated
@@ -168,10 +170,17 @@ def _paired(
             raise InputError(f"{stack.label} has no date, and the stations have several. Give the map's date (DATE).")
         step = progress.part(done / len(maps), (done + 1) / len(maps))
         values = sample_stacks({column: stack}, pairs, bilinear=bilinear, progress=step)[column]
-        left_out += [(counted(count, "record"), why) for count, why in why_unknown(stack, pairs, values)]
+        gaps = why_unknown(stack, pairs, values)
+        left_out += [(counted(count, "record"), why) for count, why in gaps if count]
         if np.isnan(values).all():
             raise InputError(f"{stack.label} has no value at any station on its dates. It may be masked there.")
+        masked = gaps[-1][0] / (gaps[-1][0] + np.count_nonzero(~np.isnan(values)))
+        if masked > 0.1:
+            cautions.append(
+                f"{stack.label} has no value for {masked:.0%} of the records on its grid and dates. The scores say "
+                "nothing about those."
+            )
         residual = (values - pairs["observed"]).astype(np.float32)
         pairs = pairs.assign(**{column: values, "residual" if done == 0 else f"{column}_residual": residual})
         pairs = pairs[~np.isnan(values)]
-    return pairs.reset_index(drop=True)
+    return pairs.reset_index(drop=True), cautions

@@ -26,7 +26,7 @@ def draw_stations(
         lon,
         lat,
         c=values,
-        s=float(np.clip(4_000 / len(lon), 9, 45)),
+        s=float(np.clip(6_000 / len(lon), 9, 45)),
         cmap=LinearSegmentedColormap.from_list("ramp", ramp.colours),
         vmin=low,
         vmax=high,
@@ -38,7 +38,9 @@ def draw_stations(
     axes.set(xlabel="Longitude", ylabel="Latitude")
     axes.ticklabel_format(useOffset=False)
     axes.locator_params(nbins=4)
-    axes.figure.colorbar(dots, ax=axes, location="top", aspect=25, label=label)
+    # At the side it would crowd a neighbouring plot's labels.
+    alone = len(axes.figure.axes) == 1
+    axes.figure.colorbar(dots, ax=axes, location="right" if alone else "top", aspect=25, label=label)
 
 
 def draw_series(axes: Axes, dates: np.ndarray, series: Mapping[str, np.ndarray], label: str) -> None:

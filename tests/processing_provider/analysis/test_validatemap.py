@@ -74,6 +74,7 @@ def test_a_second_map_is_scored_on_the_same_records(depth, stations, tmp_path):
     result = validate_map(depth, stations, other=other, report=tmp_path / "a.html")
     bias = column(result, "Overall", "Bias (cm)")
     assert (result.count, bias["Map"], bias["Second map"]) == (3, 10, 1)
+    assert any("other.tif has no value for 25%" in caution for caution in result.report.cautions)
 
 
 def test_any_other_quantity(stations, tmp_path):
