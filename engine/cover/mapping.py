@@ -61,8 +61,8 @@ class _Mapper:
             rasters["outside"] = np.where(seen, outside, np.uint8(NO_DATA))
         outside = (outside[sampled] if self.extras else outside) & seen[sampled]
         tally: dict[str | int, float] = {
-            "sampled": np.count_nonzero(seen[sampled]),
-            "outside": np.count_nonzero(outside),
+            "sampled": int(np.count_nonzero(seen[sampled])),
+            "outside": int(np.count_nonzero(outside)),
         }
         return rasters, tally | {one.value: area_km2(classes == one.value, grid, window) for one in SNOW_MAP.classes}
 
@@ -138,8 +138,8 @@ def _summed_up(
     report = Report(f"Snow cover: {scene.name}", answer)
     if tally["outside"] > 0.05 * tally["sampled"]:
         report.caution(
-            f"{tally['outside'] / tally['sampled']:.0%} of the visible pixels are brighter or darker than anything that "
-            "the model learned from. Check the scale and offset; the output “Outside training range” shows where."
+            f"{tally['outside'] / tally['sampled']:.0%} of the visible pixels are brighter or darker than anything "
+            "that the model learned from. Check the scale and offset; the output “Outside training range” shows where."
         )
     if not scene.mask and not classifier.cloud_free:
         report.caution("There is no cloud mask. The shortwave infrared test misses thin cloud, ice cloud and shadow.")
