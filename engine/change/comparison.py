@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..analysis.zones import ZoneCover
+from ..analysis.zones import Weights, ZoneCover
 from ..io.areas import cell_areas_m2
 from ..io.blocks import Block, resources
-from ..io.grid import Window
+from ..io.grid import Grid, Window
 from ..io.stack import Stack
 from ..learning.model import Model
 from .inputs import REACH, STRIDE
@@ -67,9 +68,9 @@ class Comparison:
         inner = block.window.within(window).slices
         swe_mm = self.stack.read(window, days)
         np.maximum(swe_mm, 0, out=swe_mm)
-        areas = np.nan_to_num(cell_areas_m2(self.stack.grid, block.window)).ravel()
-        by_area = self.cover.weights(block.window) if self.cover else None
-        sums = np.zeros((len(first), len(SUMS), by_area.count if by_area else 1))
+        by_area = _weights(self.stack.grid, self.cover, block.window)
+        by_count = replace(by_area, area_m2=by_area.fraction)
+        sums = np.zeros((len(first), len(SUMS), by_area.count))
         by_cell = np.zeros((4, *block.window.shape))
         change = np.empty((len(first), *block.window.shape), np.float32) if self.keep_maps else None
         for pair, similarity in enumerate(similarity_maps(self.model, swe_mm, first, second)):
@@ -77,12 +78,12 @@ class Comparison:
             ssim = ssim_map(before, after, self.rules.ssim_data_range_mm)
             values = self._cell_values(similarity[inner], ssim[inner], before[inner], after[inner])
             by_cell += values[:4]
-            if by_area is None:
+            if self.cover is None:
                 flat = values.reshape(len(SUMS), -1)
                 sums[pair, :_BY_CELL, 0] = flat[:_BY_CELL].sum(1)
-                sums[pair, _BY_CELL:, 0] = np.einsum("qc,c->q", flat[_BY_CELL:], areas)
+                sums[pair, _BY_CELL:, 0] = np.einsum("qc,c->q", flat[_BY_CELL:], by_area.area_m2)
             else:
-                sums[pair, :_BY_CELL] = replace(by_area, area_m2=by_area.fraction).sums(values[:_BY_CELL])[0]
+                sums[pair, :_BY_CELL] = by_count.sums(values[:_BY_CELL])[0]
                 sums[pair, _BY_CELL:] = by_area.sums(values[_BY_CELL:])[0]
             if change is not None:
                 change[pair] = 1 - similarity[inner]
@@ -104,3 +105,12 @@ class Comparison:
         row, col = (max(0, (start - REACH) // STRIDE * STRIDE) for start in (tile.row, tile.col))
         bottom, right = min(grid.height, tile.row + tile.height + REACH), min(grid.width, tile.col + tile.width + REACH)
         return Window(row, col, bottom - row, right - col)
+
+
+@lru_cache(maxsize=24)
+def _weights(grid: Grid, cover: ZoneCover | None, tile: Window) -> Weights:
+    """Cached, as true areas take as long as twenty pairs. Without zones, all cells are one zone."""
+    if cover:
+        return cover.weights(tile)
+    areas = np.nan_to_num(cell_areas_m2(grid, tile)).ravel()
+    return Weights(1, np.zeros(areas.size, int), np.arange(areas.size), np.ones(areas.size), areas)

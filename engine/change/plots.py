@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 GUIDE = "#56626f"
-SENSOR = "#3a9470"
+SENSOR = "#8a6d3b"
 
 
 def mark_sensor_changes(axes: Axes, changes: Iterable[tuple[object, str]], labelled: bool = True) -> None:

@@ -25,7 +25,7 @@ _EXAMPLE_MAPS = 6
 _GLOBSNOW_CHANGE = pd.Timestamp("2009-01-01")
 _HEADINGS = {
     "zone": "Zone", "year": "Year", "winter": "Winter", "month": "Month", "sensor": "Sensor", "winters": "Winters",
-    "median": "Median", "median_deviation": "Median deviation", "share_below": "Share below",
+    "median": "Median", "median_deviation": "Deviation", "share_below": "Below",
     "n": "N", "s": "S", "tau": "Tau", "p": "p", "r2": "R²",
 }
 
@@ -61,28 +61,32 @@ def trends_report(trends: Trends, zone: str, example_month: date | None, maps: S
     report.plot(
         f"Each winter's median deviation and quartiles{where}", partial(plots.draw_winters, days, series), (8, 3)
     )
-    note = f"Mann-Kendall's test on the median deviations of the N winters that have {FEWEST_DAYS} days or more."
+    note = (
+        "Deviation is the median one, and Below the share of days under the baseline. Mann-Kendall's test and the "
+        f"regression take one median from each of the N winters that have {FEWEST_DAYS} days or more."
+    )
     _add_table(report, "Trends over the years", trends.over_years, series, "year", note)
     _add_example(report, days, example_month, maps, where)
     report.heading("From day to day")
-    note = (
-        "One day's similarity resembles the next one's, which Mann-Kendall's test does not allow for: p is too small. "
-        "Even without that, one test in twenty would pass by chance."
-    )
-    _add_table(report, "Trends within each month (the paper's Table 2)", trends.by_month, series, "day", note)
-    _add_table(report, "Trends within each winter", trends.by_winter, series, "day")
     rows = plots.rows_of(days["winter"])
     for month in (month for month in series.months if (days["month"] == month).any()):
-        caption = f"Daily deviations in {MONTHS[month - 1]}, with each year's regression line{where} (Figures 5–8)"
+        caption = f"Daily deviations in {MONTHS[month - 1]}, with regression lines{where} (paper's Figs. 5–8)"
         report.plot(caption, partial(plots.draw_month_by_year, days, month, series), (8.0, 0.3 + 1.6 * len(rows)))
     report.heading("How often days deviate")
     periods = days.groupby("sensor", sort=False) if series.changes else [("", days)]
     for sensor, period in periods:
         for winters in plots.rows_of(period["winter"]):
             span = " to ".join(map(str, dict.fromkeys([winters[0], winters[-1]])))
-            caption = f"Deviations in {span}{sensor and f' ({sensor})'}{where} (Figures 9–11)"
+            caption = f"Deviations in {span}{sensor and f' ({sensor})'}{where} (paper's Figs. 9–11)"
             draw = partial(plots.draw_histograms, period[period["winter"].isin(winters)], days, series.months)
             report.plot(caption, draw, (8.0, 1.0 + 0.34 * len(winters)))
+    report.heading("Tests from day to day")
+    note = (
+        "One day's similarity resembles the next one's, which Mann-Kendall's test does not allow for: p is too small. "
+        "Even without that, one test in twenty would pass by chance."
+    )
+    _add_table(report, "Trends within each month (the paper's Table 2)", trends.by_month, series, "day", note)
+    _add_table(report, "Trends within each winter", trends.by_winter, series, "day")
     if (others := trends.days["zone"].nunique() - 1) > 0:
         report.left_out(f"Figures for {counted(others, 'other zone')}", "Choose the zone to draw under Advanced.")
     return report
@@ -127,12 +131,12 @@ def _add_cautions(report: Report, series: DailySeries, days: pd.DataFrame) -> No
 
 
 def _add_table(report: Report, caption: str, rows: pd.DataFrame, series: DailySeries, per: str, note: str = "") -> None:
-    shown = {"zone": series.has_zones, "sensor": bool(series.changes)}
+    shown = {"zone": series.has_zones, "sensor": bool(series.changes) and per == "year"}
     columns = {heading: rows[name] for name, heading in _HEADINGS.items() if name in rows and shown.get(name, True)}
     if "month" in rows:
         columns["Month"] = [MONTHS[month - 1] if month else "Season" for month in rows["month"]]
     columns["S"] = [score if np.isnan(score) else int(score) for score in rows["s"]]
-    report.table(caption, {**columns, f"Regression slope per {per}": rows["slope"]}, note)
+    report.table(caption, {**columns, f"Slope per {per}": rows["slope"]}, note)
 
 
 def _add_example(report: Report, days: pd.DataFrame, month: date | None, maps: Stack | None, where: str) -> None:
@@ -145,9 +149,9 @@ def _add_example(report: Report, days: pd.DataFrame, month: date | None, maps: S
         raise InputError(f"There are no days in {chosen} among the chosen months. Choose another month to draw.")
     report.heading("One month in detail")
     name = f"{MONTHS[chosen.month - 1]} {chosen.year}"
-    report.plot(f"Daily values and events in {name}{where} (Figure 4)", partial(plots.draw_events, own), (8.0, 3.2))
+    report.plot(f"Daily values and events in {name}{where} (paper's Fig. 4)", partial(plots.draw_events, own), (8.0, 3.2))
     if maps is None:
-        report.left_out("The maps of Figure 4", "Choose the SWE stack under Advanced to have them drawn.")
+        report.left_out("Maps of the month in detail", "Choose the SWE stack under Advanced to have them drawn.")
         return
     largest = dates_of(own)[own["value"].argmin()]
     if largest not in maps.dates:

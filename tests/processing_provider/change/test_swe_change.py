@@ -30,7 +30,7 @@ def test_the_chain_carries_zones_through_a_geopackage_to_the_papers_figures(run,
     months = pd.read_csv(tmp_path / "months.csv")
     assert months.groupby("zone").size().tolist() == [16] * 4 and months["n"][:2].tolist() == [30, 28]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert all(part in page for part in ("Table 2", "Figure 4", "SWE around", "Figures 5–8", "Figures 9–11"))
+    assert all(part in page for part in ("Table 2", "Fig. 4", "SWE around", "Figs. 5–8", "Figs. 9–11"))
 
 
 def test_maps_five_days_apart_ask_for_another_lag(run, sample, tmp_path):
