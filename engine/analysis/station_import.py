@@ -73,7 +73,7 @@ def import_stations(
         listed = listed.rename(columns={"row": observations.table.row_word})
         stations = len(factorized(frame["station"].to_numpy())[1])
         result = _report(records, frame, stations, listed, checks)
-        if empty := np.count_nonzero(records.usable & ~known):
+        if empty := int(np.count_nonzero(records.usable & ~known)):
             result.left_out(counted(empty, "record"), "No value is left in them: each is missing or was rejected.")
         if output:
             write_table(staging[output], frame, progress.part(0.5, 0.9))
@@ -166,7 +166,8 @@ def _draw(frame: pd.DataFrame, figure: Figure) -> None:
     if LON.name in frame:
         places, record = figure.subplots(1, 2, width_ratios=(2, 3))
         peaks = frame.groupby([LON.name, LAT.name])[quantity.name].max().reset_index()
-        draw_stations(places, *peaks.to_numpy().T, f"Highest ({quantity.unit})")
+        lon, lat, highest = peaks.to_numpy().T
+        draw_stations(places, lon, lat, highest, f"Highest ({quantity.unit})")
     else:
         record = figure.subplots()
     means = frame.groupby("date")[quantity.name].mean()

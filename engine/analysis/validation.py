@@ -142,7 +142,7 @@ def _measured(stack: Stack, chosen: str | None, observations: Observations) -> Q
 def _comparable(stack: Stack, measured: Quantity, unit: str, parameter: str) -> Stack:
     stated = _stated(stack)
     if measured is not OBSERVED and stated not in (None, measured):
-        raise InputError(f"{stack.label} holds {stated.label}, not {measured.label}. Choose maps of one quantity.")  # type: ignore[union-attr]
+        raise InputError(f"{stack.label} holds {stated.label}, not {measured.label}. Choose maps of one quantity.")
     if not stack.is_dated and len(stack) > 1:
         raise InputError(f"{stack.label} has {len(stack)} bands without dates. Use one band, or a dated stack.")
     if unit and not stack.unit and measured is not OBSERVED:

@@ -118,7 +118,8 @@ def _draw(comparison: Comparison, figure: Figure) -> None:
     dated = "date" in pairs and pairs["date"].nunique() > 1
     places, *record = figure.subplots(1, 1 + dated, width_ratios=(2, 3)[: 1 + dated], squeeze=False)[0]
     bias = pairs.groupby(["lon", "lat"])["residual"].mean().reset_index()
-    draw_stations(places, *bias.to_numpy().T, with_unit("Map minus station", unit), DIFFERENCE)
+    lon, lat, residual = bias.to_numpy().T
+    draw_stations(places, lon, lat, residual, with_unit("Map minus station", unit), DIFFERENCE)
     if dated:
         titles = {"observed": "Stations", **comparison.titles}
         means = pairs.groupby("date")[list(titles)].mean()

@@ -76,7 +76,7 @@ def records(table: Table, header: Header) -> Table:
     headers = distinct_headers(names)
     table = replace(table, columns={headers[place]: columns[place] for place in kept})
     columns, names = [columns[place] for place in kept], [names[place] for place in kept]
-    counts = np.sum([column.where(bool) for column in columns], axis=0, dtype=np.int32)
+    counts: np.ndarray = np.array([column.where(bool) for column in columns]).sum(axis=0, dtype=np.int32)
     dropped = (counts == 0) | columns[0].where(_COMMENT.match)
     dropped |= (counts == 1) & columns[0].where(lambda text: text.startswith("#"))
     if names[0] in columns[0].distinct:

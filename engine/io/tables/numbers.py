@@ -40,7 +40,7 @@ def is_number(text: str) -> bool:
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The marks that some text proves to be decimal: 1,5 proves the comma, and 1,500 proves nothing."""
-    proven = set()
+    proven: set[str] = set()
     for text in texts:
         if "," in text or "." in text:
             fitting = [mark for mark, form in _FORMS.items() if form.fullmatch(text.replace("−", "-"))]

@@ -201,7 +201,7 @@ def _join_sites(table: Table, asked: dict[str, Quantity], found: _Found, progres
     reading = table.reading
     axes = {name: header for name, header in reading.columns.items() if name in (LON.name, LAT.name)}
     own = Reading(axes, {ELEVATION.name: reading.units.get(ELEVATION.name, "")}, crs=reading.crs)
-    sites = read_table(reading.sites, replace(own, decimal=reading.decimal), progress.part(1, 1))  # type: ignore[arg-type]
+    sites = read_table(reading.sites, replace(own, decimal=reading.decimal), progress.part(1, 1))
     positions = find_positions(sites)
     if positions is None:
         raise missing(sites, LON)

@@ -7,7 +7,7 @@ import tempfile
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from .formulas import shielded
 from .geopackage import Layer, write_geopackage
 from .table import distinct_headers
 
-Columns = pd.DataFrame | Mapping[str, Any]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 _PREFERRED = {".json": "GeoJSON", ".geojson": "GeoJSON", ".sqlite": "SQLite", ".kml": "KML", ".xml": "GML"}
