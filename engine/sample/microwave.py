@@ -58,12 +58,8 @@ def write(folder: Path) -> None:
 
 
 def _write_brightness(folder: Path, trees: np.ndarray) -> None:
-    """November to March: every day of the last winter, and every other day of the earlier ones."""
-    days = [
-        day
-        for year in _WINTERS
-        for day in list(winter(*RADIOMETER.centres(), year))[31 : 182 : 1 if year == WATER_YEAR else 2]
-    ]
+    """November to March."""
+    days = [day for year in _WINTERS for day in list(winter(*RADIOMETER.centres(), year))[31:182]]
     depth, temperature = np.array([day.depth_cm for day in days]), np.array([day.temperature_c for day in days])
     rows, cols = np.indices(RADIOMETER.shape)
     between_swaths = (cols + rows // 3 + 17 * np.arange(len(days))[:, None, None]) % 150 < 9

@@ -58,3 +58,16 @@ def write_nsidc0032(path, kelvins):
     stored = np.nan_to_num(np.multiply(kelvins, 10)).round().astype("<u2").tobytes()
     path.write_bytes(gzip.compress(stored, 1) if path.suffix == ".gz" else stored)
     return path
+
+
+def globsnow_stations(path, count):
+    """Random land cells of a GlobSnow day north of 35°, with depth at its fixed density. A product, not truth."""
+    import pandas as pd
+
+    from nivalis.engine.io.opening import open_stack
+
+    stack = open_stack(path)
+    swe_mm, (lon, lat) = stack.read()[0], stack.grid.lonlat()
+    cells = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(swe_mm) & (lat > 35)))[:count]
+    columns = {"lon": lon.flat[cells], "lat": lat.flat[cells], "depth_cm": swe_mm.flat[cells] / 2.4}
+    return pd.DataFrame({"station": cells, "date": str(stack.dates[0]), **columns}).round(3)
