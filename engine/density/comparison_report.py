@@ -82,7 +82,7 @@ def comparison_report(
         if len(group.categories) > 1:
             _add_accuracy(report, name, group, observed, shown)
     report.heading("The observations")
-    drawn = {name: groups[name] for name in ("Winter", "Month", "Region") if name in groups}
+    drawn = {name: group for name, group in groups.items() if name in ("Month", "Winter", "Region")}
     report.plot("Observed density", lambda figure: _draw_observed(figure, drawn, observed), (8.0, 3.2))
     _add_correlations(report, records, groups["Month"])
     return report

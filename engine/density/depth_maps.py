@@ -58,7 +58,8 @@ class DepthTally:
     @classmethod
     def of(cls, depth_cm: np.ndarray) -> DepthTally:
         masks = (depth_cm > 0, depth_cm == 0, depth_cm < 0, depth_cm > DEEPEST_CM)
-        return cls(*map(np.count_nonzero, masks), float(np.fmax.reduce(depth_cm, axis=None, initial=0)))
+        snow, bare, negative, too_deep = (int(np.count_nonzero(mask)) for mask in masks)
+        return cls(snow, bare, negative, too_deep, float(np.fmax.reduce(depth_cm, axis=None, initial=0)))
 
     def add(self, other: DepthTally) -> None:
         self.snow, self.bare = self.snow + other.snow, self.bare + other.bare

@@ -56,7 +56,6 @@ def estimation_report(frame: pd.DataFrame, lat: np.ndarray, counts: np.ndarray) 
     _add_scores(report, frame, day)
     headings = {
         "station": "Station",
-        "winter": "Winter",
         "date": "Date",
         "depth_cm": "Depth (cm)",
         "density_kg_m3": "Density (kg/m³)",
@@ -64,10 +63,9 @@ def estimation_report(frame: pd.DataFrame, lat: np.ndarray, counts: np.ndarray) 
         "swe_low_mm": "Low (mm)",
         "swe_high_mm": "High (mm)",
         "model": "Model",
-        "note": "Why not the series model",
     }
     peaks = peaks.sort_values(["station", "winter"])[list(headings)].rename(columns=headings)
-    report.table("Peak SWE of each station and winter", peaks)
+    report.table("Peak SWE of each station and winter", peaks, "The output's note says why a winter is not a series.")
     return report
 
 

@@ -66,8 +66,8 @@ class Interpolator:
         for rows, patch in self.search.in_patches(points.places, kernel) if self.method in NETWORKS else everything:
             progress.check()
             if patch:
-                differences = squared_distances(wanted[rows].astype(float), self._predictors[patch.index])
-                estimates[rows] = pattern_mean(patch.weights, differences, self._values[patch.index], spread)
+                differences = squared_distances(wanted[rows].astype(float), self._predictors[patch.rows])
+                estimates[rows] = pattern_mean(patch.weights, differences, self._values[patch.rows], spread)
                 continue
             for run, neighbours in self.search.around(points.places.take(rows), kernel):
                 progress.check()
@@ -83,11 +83,11 @@ class Interpolator:
     ) -> np.ndarray:
         """Shape (kernels, spreads, points): one search serves every setting that tuning tries."""
         estimates = np.empty((len(kernels), len(spreads), len(wanted)))
-        values = self._values[neighbours.index]
+        values = self._values[neighbours.rows]
         if self.method in NETWORKS:
-            differences = squared_differences(self._predictors, neighbours.index, wanted)
+            differences = squared_differences(self._predictors, neighbours.rows, wanted)
         else:
-            predictors = self._predictors[neighbours.index]
+            predictors = self._predictors[neighbours.rows]
         for found, kernel in zip(estimates, kernels, strict=True):
             weights = neighbours.weights(kernel)
             used = np.s_[:, : weights.shape[1]]

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..errors import ModelError
 from ..io.blocks import Block, run_blocks
 from ..io.description import day_text, describe, period_text, stack_tags
 from ..io.grid import Extent
+from ..io.legend import QUANTITY
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
 from ..io.writer import NO_CLASS, StackWriter
@@ -25,7 +27,7 @@ from .depth_maps import DensityOfDepth, DepthTally, code_counts, open_depth
 from .model_report import add_model_use, which_ran
 from .predictors import Predictors
 from .pretrained import DensityModel, Estimates
-from .words import DENSITY, MODEL_USED
+from .words import MODEL_USED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,11 +59,11 @@ class DailyMeans:
     def overall(self) -> float:
         return float(self.total.sum() / self.count.sum()) if self.count.any() else np.nan
 
-    def add_figures(self, report: Report, dates: np.ndarray, path: FilePath) -> int:
+    def add_figures(self, report: Report, dates: np.ndarray, path: Path) -> int:
         """The map of the middle one of the days with most snow, whose band is returned, and the course of the mean."""
         fullest = np.flatnonzero(self.count >= 0.95 * self.count.max())
         band = int(fullest[fullest.size // 2])
-        add_map(report, f"Density on {day_text(dates[band])}; grey where there is no snow, too", path, DENSITY, band)
+        add_map(report, f"Density on {day_text(dates[band])}; grey where there is no snow, too", path, QUANTITY, band)
 
         def draw(axes: Axes) -> None:
             axes.plot(dates, self.total / np.where(self.count, self.count, np.nan), ".-", markersize=3)

@@ -38,7 +38,7 @@ class Kernel:
 class Neighbours(NamedTuple):
     """For each point, observations from the nearest outwards. Where there are too few, distances are infinite."""
 
-    index: np.ndarray
+    rows: np.ndarray
     distance: np.ndarray
 
     def weights(self, kernel: Kernel) -> np.ndarray:
@@ -76,9 +76,9 @@ def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 class Patch(NamedTuple):
-    """Points so close together that one short list of observations, `index`, holds the neighbours of them all."""
+    """Points so close together that one short list of observations, `rows`, holds the neighbours of them all."""
 
-    index: np.ndarray
+    rows: np.ndarray
     weights: np.ndarray
 
 
@@ -111,8 +111,7 @@ class Search:
         while nodes:
             node = nodes.pop()
             # A cluster that draws on too many observations is halved, and at last searched point by point.
-            most = 40 + kernel.neighbours * (3 if node.lesser else 8)
-            most = math.inf if kernel.bandwidth else most
+            most = math.inf if kernel.bandwidth else 40 + kernel.neighbours * (3 if node.lesser else 8)
             if node.children <= _MOST_IN_PATCH and (patch := self._patch(points[node.indices], kernel, most)):
                 yield node.indices, patch
             elif node.lesser:

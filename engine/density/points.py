@@ -84,4 +84,4 @@ class Scaling:
 
 def complete(predictors: np.ndarray, kinds: tuple[Kind, ...]) -> np.ndarray:
     """True for the rows that have every predictor. An angle may be missing, as aspect is on flat ground."""
-    return np.isfinite(predictors[:, [kind != "angle" for kind in kinds]]).all(axis=1)
+    return np.asarray(np.isfinite(predictors[:, [kind != "angle" for kind in kinds]]).all(axis=1))

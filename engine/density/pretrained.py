@@ -41,7 +41,7 @@ class Estimates:
     def unknown(cls, shape: tuple[int, ...], interval: bool) -> Estimates:
         return cls(np.full((3 if interval else 1, *shape), np.nan, np.float32), np.full(shape, np.nan, np.float32))
 
-    def put(self, where: np.ndarray | tuple[np.ndarray, ...], found: Estimates) -> None:
+    def put(self, where: np.ndarray | tuple[np.ndarray | slice, ...], found: Estimates) -> None:
         for plane, values in zip([*self.density, self.code], [*found.density, found.code], strict=True):
             plane[where] = values
 
@@ -85,7 +85,7 @@ class DensityModel:
         snow = depth_cm > 0
         if not snow.any():
             return found
-        depth, day = np.maximum(np.rint(depth_cm[snow]), 1), _at(day, snow)
+        depth, day = np.maximum(np.floor(depth_cm[snow] + 0.501), 1), _at(day, snow)
         first, deepest = int(day.min()), int(depth.max())
         cases = (int(day.max()) - first + 1) * (deepest + 1)
         if predictors or cases > depth.size:

@@ -49,7 +49,8 @@ class Winter:
     @classmethod
     def of(cls, recorded_cm: np.ndarray, first_day: int) -> Winter:
         """From daily depths with NaN where there is no record."""
-        recorded_cm = possible_depths(recorded_cm.astype(np.float32, copy=False))
+        # Rounded, so that the last digits of a converted unit cannot tip a threshold.
+        recorded_cm = possible_depths(recorded_cm).astype(np.float32, copy=False).round(2)
         depth = _filled(recorded_cm)
         usual = _running_median(depth)
         margin = 0.3 * usual

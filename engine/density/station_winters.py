@@ -67,5 +67,5 @@ def _calendar(records: np.ndarray, day: np.ndarray, place: np.ndarray, depth_cm:
     recorded[row, place] = depth_cm
     if np.count_nonzero(~np.isnan(recorded)) < records.size:
         daily = pd.Series(depth_cm).groupby(row * recorded.shape[1] + place).median()
-        recorded.flat[daily.index] = daily.to_numpy()
+        recorded.flat[daily.index.to_numpy()] = daily.to_numpy()
     return Calendar(records, row, place, int(day.min()), recorded)

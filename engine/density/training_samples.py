@@ -61,7 +61,7 @@ def training_samples(
         parts.append(_series_rows(calendar, drawn[calendar.records], np.full(calendar.row.size, -1)))
         days, places = calendar.recorded_cm.shape
         for last_days in _LAST_DAYS:
-            end = random.integers(0, days, places)
+            end = random.integers(0, days, size=(places,))
             cut = np.where(np.arange(days)[:, None] <= end, calendar.recorded_cm, np.float32(np.nan))
             left = end[calendar.place] - calendar.row
             near = usable[calendar.records] & (left >= 0) & (left < last_days)

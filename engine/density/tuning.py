@@ -61,8 +61,8 @@ def tuned_settings(
             error += np.square(np.where(np.isnan(estimates), values[train].mean(), estimates) - values[test]).sum(
                 axis=2
             )
-    phi, kernel, spread = np.unravel_index(errors.argmin(), errors.shape)
-    return Settings(kernels[phi][kernel], phis[phi], spreads[spread])
+    at_phi, at_kernel, at_spread = np.unravel_index(errors.argmin(), errors.shape)
+    return Settings(kernels[at_phi][at_kernel], phis[at_phi], spreads[at_spread])
 
 
 def _estimates(model: Interpolator, points: Points, kernels: list[Kernel], spreads: list[float]) -> np.ndarray:
@@ -79,8 +79,8 @@ def _kernels(method: str, points: Points, phi: float, choices: Choices) -> list[
     """From the narrowest to the widest."""
     if choices.bandwidth_km:
         return [Kernel(bandwidth=choices.bandwidth_km)]
-    counts = _NEIGHBOURS if method in NETWORKS else _REGRESSION_NEIGHBOURS
-    counts = [choices.neighbours] if choices.neighbours else list(counts)
+    usual = _NEIGHBOURS if method in NETWORKS else _REGRESSION_NEIGHBOURS
+    counts = [choices.neighbours] if choices.neighbours else list(usual)
     if not choices.fixed:
         return [Kernel(count) for count in counts]
     # Fixed bandwidths that hold about as many observations as the adaptive ones do.

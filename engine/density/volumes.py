@@ -40,16 +40,18 @@ class Regions:
         found = {(WHOLE_MAP, ALL): _columns(np.einsum("pdc,c->pd", planes, areas), areas.sum())}
         if not (self.zones or self.dem):
             return found
-        zone, cell = np.full(1, WHOLE_MAP), np.s_[:]
+        zone = np.full(1, WHOLE_MAP)
+        cell: np.ndarray | slice = slice(None)
         if self.zones:
             weights = self.zones.weights(window)
             zone, cell, areas = weights.zone, weights.cell, weights.area_m2
-            planes = planes.take(cell, axis=2)
+            planes = planes.take(weights.cell, axis=2)
         band = np.full(1, ALL)
         if self.dem:
             elevation = self.dem.read(window, [0]).ravel()[cell]
             band = np.where(np.abs(elevation) < 9000, np.floor(elevation / self.band_m), UNKNOWN).astype(np.int32)
-        for key, sums in _grouped(*np.broadcast_arrays(zone, band), planes, areas).items():
+        zone, band = np.broadcast_arrays(zone, band)
+        for key, sums in _grouped(zone, band, planes, areas).items():
             found[key] = sums
             if self.zones and self.dem:
                 found[key[0], ALL] = found.get((key[0], ALL), 0) + sums

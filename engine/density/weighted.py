@@ -78,7 +78,7 @@ def local_regression(
     """GTWR's coefficients at the observations themselves, in the given coordinates and units; GWR's with `phi` 0."""
     return np.concatenate(
         [
-            local_coefficients(found.weights(kernel), predictors[found.index], values[found.index], 0.0)
+            local_coefficients(found.weights(kernel), predictors[found.rows], values[found.rows], 0.0)
             for _, found in Search(places, phi).around(places, kernel)
         ]
     )

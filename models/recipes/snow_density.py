@@ -1,6 +1,6 @@
 """Trains models/snow_density.onnx: python3 scripts/run.py exec -- python models/recipes/snow_density.py [REPORT.html]
 
-NIVALIS_TEST_DATA names the data folder. It takes about five minutes of one processor.
+NIVALIS_TEST_DATA names the data folder. It takes a few minutes of one processor.
 """
 
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from nivalis.engine.density.training import train_snow_density
+from nivalis.engine.io.blocks import using
 
 DATA = Path(os.environ["NIVALIS_TEST_DATA"]) / "density"
 CLASS_MAP = DATA / "grids-western-us" / "SnowClass_GL_50km_0.50degree_2021_v01.0.tif"
@@ -38,12 +39,13 @@ def records() -> pd.DataFrame:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    # On a busy machine LightGBM's threads spend their time waiting for each other.
+    with tempfile.TemporaryDirectory() as folder, using(workers=1):
         trained = train_snow_density(
             records(),
             Path(__file__).resolve().parents[1] / "snow_density.onnx",
             snow_classes=shutil.copy(CLASS_MAP, folder),  # GDAL writes beside what it opens
-            max_samples=600_000,
+            max_samples=350_000,
             credit=CREDIT,
             limits=LIMITS,
             report=sys.argv[1] if len(sys.argv) > 1 else None,

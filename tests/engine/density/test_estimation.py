@@ -110,9 +110,8 @@ def test_a_map_gives_each_cell_what_a_station_would_get(record, tmp_path):
     for row, lat in enumerate([0.5, -0.5]):
         for col in range(3):
             expected = estimated(record.assign(lat=lat, depth_cm=depth[:, row, col]))
-            # A float32 metre is not an exact number of centimetres, and that can tip a tree.
             for found, column in ((density, "density_kg_m3"), (low, "density_low_kg_m3")):
-                assert np.nanmedian(np.abs(found[:, row, col] - expected[column])) < 0.06
+                assert np.nanmax(np.abs(found[:, row, col] - expected[column])) < 0.06
                 assert list(np.isnan(found[:, row, col])) == list(expected[column].isna())
     assert list(used[150, 0] % 2) == [0, 1, 1, 0, 1] and list(used[150, 0, 3:]) == [0, 255]
     assert rasters.descriptions(outputs["output"]) == list(dates)

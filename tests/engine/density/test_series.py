@@ -56,7 +56,7 @@ def test_spikes_and_dropouts_are_bridged_but_a_storm_stays():
     depth[160:] += 90
     found = winter(depth)
     assert list(np.flatnonzero(found.spike)) == [100, 120, 121]
-    assert found.depth_cm[:, 0] == pytest.approx(SEASON + 90 * (np.arange(270) >= 160), abs=1e-3)
+    assert found.depth_cm[:, 0] == pytest.approx(SEASON + 90 * (np.arange(270) >= 160), abs=0.01)
 
 
 def test_features_worked_out_on_paper():
