@@ -18,7 +18,7 @@ JOINING = {"combine": "nested", "concat_dim": "time", "data_vars": "minimal", "c
 
 
 def opened(folder, pattern, chosen):
-    # Loading first is many times quicker than resampling dask's chunks.
+    # Loaded, and then resampled by pandas: xarray's own resample takes several times as long as all the rest.
     with xr.open_mfdataset(sorted(folder.glob(pattern)), preprocess=chosen, **JOINING) as dataset:
         return dataset.load()
 
@@ -31,6 +31,6 @@ def run(values):
     good = xr.Dataset({name: mast[name].where(mast[f"qc_{name}"] & 7 == 0) for name in NAMES})
     angle = np.radians(good["wdir_vec_mean"])
     good = good.assign(east=good["wspd_vec_mean"] * np.sin(angle), north=good["wspd_vec_mean"] * np.cos(angle))
-    table = good.resample(time="5min").mean().to_dataframe()
+    table = good.to_dataframe().resample("5min").mean()
     table["wdir_vec_mean"] = np.degrees(np.arctan2(table.pop("east"), table.pop("north"))) % 360
-    table.join(profiles.resample(time="5min").mean().to_pandas()).round(3).to_csv(values["OUTPUT"])
+    table.join(profiles.to_pandas().resample("5min").mean()).round(3).to_csv(values["OUTPUT"])

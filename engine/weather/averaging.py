@@ -44,7 +44,7 @@ def means(parts: list[Sums]) -> pd.DataFrame:
     names = list(dict.fromkeys(name for part in parts for name in part.names))
     totals, counts = np.zeros((len(starts), len(names))), np.zeros((len(starts), len(names)), np.int32)
     for part in parts:
-        cells = np.ix_(np.searchsorted(starts, part.starts), [names.index(name) for name in part.names])
+        cells = np.ix_(np.searchsorted(starts, part.starts), np.array([names.index(name) for name in part.names]))
         totals[cells] += part.totals
         counts[cells] += part.counts
     with np.errstate(invalid="ignore"):

@@ -11,13 +11,15 @@ from ..errors import ModelError
 from ..io.blocks import run_blocks, using
 from ..learning.model import Model
 from ..progress import SILENT, Progress
-from .classes import KNOWN, OTHER, UNKNOWN, WORDS
+from .classes import FOG, KNOWN, OTHER, UNKNOWN, WORDS
 from .features import CONTEXT, SENSORS, Context, measured
 from .timeline import Timeline
 
 SHIPPED = "blowing_snow"
 # In a card's settings: from this visibility on every record is "other", so the trees need not be asked.
 OTHER_FROM_M = "other_from_visibility_m"
+# In a card's settings: from this rate of precipitation on, below freezing, what looks like fog is falling snow.
+SNOWFALL_FROM_MM_H = "snowfall_from_mm_h"
 _ROWS_AT_ONCE = 20_000
 
 
@@ -61,11 +63,15 @@ def classify(records: pd.DataFrame, timeline: Timeline, model: Model, progress: 
     # The blocks fill shared arrays, so they stay on this machine.
     with using(executor=None):
         list(run_blocks(work, blocks, progress))
+    rate, temperature = measured(records, ["precipitation_mm_h", "temperature_c"]).values()
+    snowing = complete & (temperature <= 0) & (rate >= model.card.settings.get(SNOWFALL_FROM_MM_H, np.inf))
+    probabilities[OTHER, snowing] += probabilities[FOG, snowing]
+    probabilities[FOG, snowing] = 0
     classes = np.where(np.isnan(probabilities).any(axis=0), UNKNOWN, probabilities.argmax(axis=0))
     return Classified(classes, probabilities, outside)
 
 
-def _class_codes(model: Model) -> list[int]:
+def _class_codes(model: Model) -> np.ndarray:
     """Our code for each of the model's classes, matched by name."""
     labels = [entry.label.strip().lower().replace(" ", "_") for entry in model.card.classes]
     if not labels or not set(labels) <= set(WORDS[:UNKNOWN]):
@@ -73,4 +79,4 @@ def _class_codes(model: Model) -> list[int]:
             f"The classes of {model.name} are {', '.join(labels) or 'not stated'}, but must be named blowing_snow, fog "
             "and other. Train it on those words, or use “Train a blowing snow model”."
         )
-    return [WORDS.index(label) for label in labels]
+    return np.array([WORDS.index(label) for label in labels])

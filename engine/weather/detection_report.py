@@ -101,8 +101,7 @@ def _add_limits(report: Report, found: Findings) -> None:
         if unknown.mean() > 0.1:
             report.caution(f"{unknown.mean():.0%} of the records are unknown, for lack of {why}.")
     if absent := [name for name in found.needed if name not in frame]:
-        listed = found.records.observations.table.listed()
-        report.caution(f"No column was recognised as {' or '.join(absent)}. If one of {listed} is, choose it.")
+        report.caution(f"No column was recognised as {' or '.join(absent)}. If there is one, choose it under Advanced.")
     if repeated := int(np.sum(found.spells["hours"] == 0)):
         report.left_out(counted(repeated, "record"), "Classified, but not counted: they repeat a station and time.")
     if found.outside is not None and found.outside.any():
@@ -157,7 +156,7 @@ def _add_sums(report: Report, spells: pd.DataFrame, events: pd.DataFrame, statio
     summed = ", summed over the stations" if len(stations) > 1 else ""
     report.plot(f"Monthly hours{summed}", lambda page: plots.draw_months(page.subplots(), months), (8.0, 2.6))
     if (spells["wind_direction_deg"].notna() & (spells["wind_speed_m_s"] > 0)).any():
-        report.plot(f"Wind by class{summed}", lambda page: plots.draw_roses(page, spells), (8.0, 3.2))
+        report.plot(f"Wind by class{summed}, without calms", lambda page: plots.draw_roses(page, spells), (8.0, 3.2))
     headings = {"station": "Station", **_HOURS, "blowing_snow_pct": "Blowing snow (%)", "fog_pct": "Fog or mist (%)"}
     report.table("Stations", _headed(stations, headings | _COVERAGE), "True fog has a visibility under 1 km.")
     if len(events):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ..io.dates import MONTHS
 from ..io.instruments.recording import BACKSCATTER_UNIT
 from .backscatter import Profiles
 from .classes import BLOWING_SNOW, COLOURS, FOG, KNOWN, LABELS, OTHER, UNKNOWN
@@ -116,6 +117,7 @@ def draw_months(axes: Axes, months: pd.DataFrame) -> None:
     """More than three years are shown as the sum for each month of the year."""
     if len(months) > 36:
         months = months.groupby(months["month"].str[-2:]).sum(numeric_only=True, min_count=1).reset_index()
+        months["month"] = [MONTHS[int(number) - 1] for number in months["month"]]
         axes.set(xlabel="Month of the year, all years together")
     places = np.arange(len(months))
     axes.bar(places - 0.2, months["blowing_snow_h"], 0.38, color=COLOURS[BLOWING_SNOW], label=LABELS[BLOWING_SNOW])

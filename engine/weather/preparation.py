@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -73,9 +74,9 @@ def prepare_weather(
     with Staging([output, report], [*table_files(*inputs, log, reading.sites), *found]) as staging:
         periods = None if log is None else read_log(log, log_time, log_offset_h)
         gathering = Gathering(60 * step_minutes, top_m, reading, logger_offset_h)
-        jobs = [(gathering.add, one) for one in inputs] + [(gathering.add_found, one) for one in found]
-        for number, (add, source) in enumerate(progress.part(0, 0.7).over(jobs)):
-            add(source, progress.part(0.7 * number / len(jobs), 0.7 * (number + 1) / len(jobs)))
+        jobs = [partial(gathering.add, one) for one in inputs] + [partial(gathering.add_found, one) for one in found]
+        for number, add in enumerate(progress.part(0, 0.7).over(jobs)):
+            add(progress.part(0.7 * number / len(jobs), 0.7 * (number + 1) / len(jobs)))
             gathering.check()
         sources = gathering.sources
         if not sources:

@@ -46,7 +46,7 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
         [one.label for one in MEASUREMENTS if one.name in SENSORS and one not in present],
     )
     for why, counts in gathering.dropped.items():
-        report.left_out(f"{sum(counts.values()):,} {why}", f"In {_named(list(counts))}.")
+        report.left_out(why[0].upper() + why[1:], f"{sum(counts.values()):,} in {_named(list(counts))}.")
     if len(stations) == 1:
         rows = 1 + bool(profiles) + 2 * bool(present)
         report.plot("The record", lambda page: plots.draw_record(page, table, profiles, {}), (8.0, 0.4 + 1.3 * rows))
@@ -58,8 +58,10 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
     note = f"The two lowest layers of backscatter are shown, in {BACKSCATTER_UNIT}." if profiles else ""
     report.table("The columns", {**columns, "Median": values.median(), "Highest": values.max()}, note)
     if "observed" in table:
-        counts = [int((table["observed"] == word).sum()) for word in (*WORDS[:UNKNOWN], "")]
-        report.table("Observed weather", {"Class": [*(LABELS[code] for code in KNOWN), "No label"], "Records": counts})
+        labelled = [int((table["observed"] == word).sum()) for word in (*WORDS[:UNKNOWN], "")]
+        report.table(
+            "Observed weather", {"Class": [*(LABELS[code] for code in KNOWN), "No label"], "Records": labelled}
+        )
     if log and (partial := int(np.sum(log.classes == UNKNOWN))):
         why = "A phenomenon lasted for only part of the period, or a duration is blank. Their records have no label."
         report.left_out(f"{partial:,} of the log's {counted(len(log.classes), 'period')}", why)
@@ -91,7 +93,7 @@ def _caution(
             f"Vaisala messages state neither site nor time zone. Their clock was taken as UTC"
             f"{f'{gathering.logger_offset_h:+g}' if gathering.logger_offset_h else ''} (LOGGER_UTC_OFFSET)."
         )
-    lost = [f"{sum(counts.values()):,} {why}" for why, counts in gathering.dropped.items() if "values" not in why]
+    lost = [f"{why} ({sum(counts.values()):,})" for why, counts in gathering.dropped.items() if "values" not in why]
     if lost:
         report.caution(f"Dropped: {'; '.join(lost)}.")
 

@@ -99,7 +99,7 @@ def _cautions(found: Observations, reading: Reading) -> list[str]:
         # Our own column is in UTC by definition; an agency's export is as likely to be in local time.
         if found.columns[TIME.name] != TIME.name:
             raise no_zone(found.label)
-        cautions.append(f"The times in {found.label} state no zone and were taken as UTC. If local, set UTC_OFFSET.")
+        cautions.append(f"{found.label} states no time zone, so UTC was assumed. For local times, set UTC_OFFSET.")
     strange = [name for name in found.frame if "backscatter" in name.lower() and not layers_among([name])]
     if strange:
         cautions.append(

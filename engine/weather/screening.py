@@ -50,11 +50,11 @@ def screen(records: pd.DataFrame, classes: np.ndarray) -> Screening:
     table = pd.DataFrame(measured(records, list(UNITS)))
     table = table.loc[:, table.notna().groupby(classes).mean().min() >= 0.5]
     correlations = [table[classes == code].corr() for code in KNOWN]
-    strength = sum(matrix.abs().fillna(0) for matrix in correlations) / len(KNOWN)
+    strength = pd.concat(correlations).abs().fillna(0).groupby(level=0).mean()
     kept: list[str] = []
     redundant = {}
     for name in sorted(table, key=lambda name: name not in PAPER_FEATURES):
-        twins = strength[name][kept]
+        twins = strength.loc[kept, name]
         if twins.max() >= REDUNDANT_FROM:
             redundant[name] = (twins.idxmax(), float(twins.max()))
         else:

@@ -190,7 +190,7 @@ def _add_learning(report: Report, study: Study) -> None:
 
     def draw_importances(figure: Figure) -> None:
         order = np.argsort(-np.max([pair.importances for pair in study.pairs], axis=0), kind="stable")[:_MOST_BARS]
-        names = [SHORT_NAMES.get(name, name) for name in np.array(study.samples.names)[order]]
+        names = [SHORT_NAMES.get(name, name) for name in (study.samples.names[int(at)] for at in order)]
         panels = figure.subplots(1, len(study.pairs), sharex=True, sharey=True, squeeze=False)[0]
         for axes, pair in zip(panels, study.pairs, strict=True):
             draw_bars(axes, names, pair.importances[order], "Gini importance")

@@ -24,7 +24,7 @@ from nivalis.engine.learning.samples import Samples
 from nivalis.engine.learning.scores import Confusion
 from nivalis.engine.progress import SILENT
 from nivalis.engine.weather.classes import FOG, KNOWN, LABELS, MODEL_CLASSES, OTHER, TASK, UNKNOWN, WORDS
-from nivalis.engine.weather.classification import OTHER_FROM_M, classify
+from nivalis.engine.weather.classification import OTHER_FROM_M, SNOWFALL_FROM_MM_H, classify
 from nivalis.engine.weather.features import CLEAR_VISIBILITY_M, CONTEXT, Context, measured
 from nivalis.engine.weather.loeb import weather_thresholds
 from nivalis.engine.weather.procedure import Procedure
@@ -87,7 +87,7 @@ def lessons(records: pd.DataFrame) -> Samples:
 
 
 def trained(records: pd.DataFrame) -> Model:
-    card = Card(TASK, classes=MODEL_CLASSES, settings={OTHER_FROM_M: CLEAR_VISIBILITY_M})
+    card = Card(TASK, classes=MODEL_CLASSES, settings={OTHER_FROM_M: CLEAR_VISIBILITY_M, SNOWFALL_FROM_MM_H: 0.1})
     return to_model(fit(LEARNER, lessons(records[records["station"] != MONTREAL[1]])), card)
 
 
@@ -155,6 +155,8 @@ def main() -> None:
             "visibility above 10 km.",
             "It looks at up to three days before and after a record. Its probabilities lean towards blowing snow "
             f"and fog, which had {CLASS_WEIGHTS[0]} and {CLASS_WEIGHTS[1]} times the weight in training.",
+            "Snow falling in calm, humid air looks like fog to it. Where the table has precipitation_mm_h, a record "
+            "with 0.1 mm/h or more at or below 0 °C is therefore never fog.",
         ),
     )
     model.with_card(card).save(MODEL)

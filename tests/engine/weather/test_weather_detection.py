@@ -33,6 +33,11 @@ def test_plain_cases_and_true_fog(detect):
     np.testing.assert_allclose(found.filter(like="p_").sum(axis=1), 1, atol=2e-4)
 
 
+def test_measured_snowfall_is_not_fog(detect):
+    table = records(*[(1, 120, 97, 200, -3)] * 3).assign(precipitation_mm_h=[0, 0.5, np.nan])
+    assert detect(table).records["weather"].tolist() == ["fog", "other", "fog"]
+
+
 def test_the_card_owns_up():
     card = shipped("blowing_snow").card
     assert "meteorology only" in card.limits[0]
