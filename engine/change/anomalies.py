@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,14 @@ def trend_of(times: np.ndarray, values: np.ndarray) -> dict[str, float]:
         centred = times - times.mean()
         slope = centred @ (values - values[0]) / (centred @ centred)
         r2 = regression_scores(values, times).correlation ** 2
-    found = {"s": test.s, "tau": test.tau, "p": test.p, "sen_slope": test.slope, "slope": slope, "r2": r2}
+    found: dict[str, Any] = {
+        "s": test.s,
+        "tau": test.tau,
+        "p": test.p,
+        "sen_slope": test.slope,
+        "slope": slope,
+        "r2": r2,
+    }
     return {"n": len(values), **{name: float(value) for name, value in found.items()}}
 
 

@@ -84,7 +84,7 @@ def _on_shared_cells(maps: np.ndarray) -> np.ndarray:
 
 def _varied(maps: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The maps turned, mirrored and scaled alike, as another region might show them, each with its own speckle."""
-    maps = np.rot90(_on_shared_cells(maps), random.integers(4), (1, 2))[:, :: random.choice([1, -1])]
+    maps = np.rot90(_on_shared_cells(maps), int(random.integers(4)), (1, 2))[:, :: random.choice([1, -1])]
     speckle = random.standard_normal(maps.shape, np.float32) * random.uniform(0, _SPECKLE_MM)
     return np.maximum(maps * random.uniform(0.75, 1.35) + speckle * (maps > 0), 0)
 

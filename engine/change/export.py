@@ -32,7 +32,8 @@ def to_model(network: UNet, card: Card, probe: np.ndarray) -> Model:
 
 def _graph(network: UNet) -> onnx.ModelProto:
     """Built node by node: PyTorch's own exporter needs other packages, and different ones in each release."""
-    nodes, weights = [], []
+    nodes: list[onnx.NodeProto] = []
+    weights: list[TensorProto] = []
 
     def node(kind: str, *inputs: str | np.ndarray, **attributes: object) -> str:
         names = []
@@ -59,7 +60,7 @@ def _graph(network: UNet) -> onnx.ModelProto:
             "Resize",
             maps,
             "",
-            np.float32([1, 1, 2, 2]),
+            np.array([1, 1, 2, 2], np.float32),
             coordinate_transformation_mode="asymmetric",
             nearest_mode="floor",
         )

@@ -84,7 +84,7 @@ def response_to_weather(
     others = np.arange(1, len(amounts))
     found = [
         [np.nanmean(cells) for cells in similarity_maps(model, np.maximum(day + amounts, 0), others * 0, others)]
-        for day in progress.over(maps)  # type: ignore[arg-type]
+        for day in progress.over(list(maps))
     ]
     snowfall, melt = np.split(np.array(found), 2, axis=1)
     return Response(snowfall, melt, np.nanmax(maps, (1, 2))[:, None] <= np.array(AMOUNTS_MM))

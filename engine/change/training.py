@@ -114,9 +114,14 @@ def train_swe_change(
             scores=card_scores(trials[0], archive, split, names),
             settings={
                 **asdict(_rules(validation, archive, sources[0])),
-                "ssim_window": ssim.WINDOW, "ssim_k1": ssim.K1, "ssim_k2": ssim.K2,
+                "ssim_window": ssim.WINDOW,
+                "ssim_k1": ssim.K1,
+                "ssim_k2": ssim.K2,
                 "ssim_cells": "uniform window; masked cells read as 0; averaged over the cells valid on both days",
-                "labels": labels, "loss": loss, "epochs": trials[0].history.best_epoch, "seed": seed,
+                "labels": labels,
+                "loss": loss,
+                "epochs": trials[0].history.best_epoch,
+                "seed": seed,
             },
         )
         model = to_model(objectives[0].network, card, probe)

@@ -177,11 +177,11 @@ def _add_paper_labels(report: Report, trials: Sequence[Trial]) -> None:
     note = (
         "“No change” is the positive class, and both classes are weighted equally. The first row is the saved network."
     )
-    report.table("Accuracy on the test pairs (the paper's Table 1)", columns, note)  # type: ignore[arg-type]
+    report.table("Accuracy on the test pairs (the paper's Table 1)", columns, note)
     report.plot(
-        "Scores by threshold on the validation winters (Figure 3A)", partial(_draw_thresholds, saved), (8.0, 3.0)
+        "Scores by threshold on the validation winters (paper's Fig. 3A)", partial(_draw_thresholds, saved), (8.0, 3.0)
     )
-    add_roc(report, "ROC on the paper's labels (Figure 3B)", {one.name: one.test.by_paper().roc() for one in trials})
+    add_roc(report, "ROC on the paper's labels (its Fig. 3B)", {one.name: one.test.by_paper().roc() for one in trials})
 
 
 def _draw_thresholds(trial: Trial, figure: Figure) -> None:

@@ -24,9 +24,20 @@ _SIGNIFICANT = 0.05
 _EXAMPLE_MAPS = 6
 _GLOBSNOW_CHANGE = pd.Timestamp("2009-01-01")
 _HEADINGS = {
-    "zone": "Zone", "year": "Year", "winter": "Winter", "month": "Month", "sensor": "Sensor", "winters": "Winters",
-    "median": "Median", "median_deviation": "Deviation", "share_below": "Below",
-    "n": "N", "s": "S", "tau": "Tau", "p": "p", "r2": "R²",
+    "zone": "Zone",
+    "year": "Year",
+    "winter": "Winter",
+    "month": "Month",
+    "sensor": "Sensor",
+    "winters": "Winters",
+    "median": "Median",
+    "median_deviation": "Deviation",
+    "share_below": "Below",
+    "n": "N",
+    "s": "S",
+    "tau": "Tau",
+    "p": "p",
+    "r2": "R²",
 }
 
 
@@ -149,7 +160,9 @@ def _add_example(report: Report, days: pd.DataFrame, month: date | None, maps: S
         raise InputError(f"There are no days in {chosen} among the chosen months. Choose another month to draw.")
     report.heading("One month in detail")
     name = f"{MONTHS[chosen.month - 1]} {chosen.year}"
-    report.plot(f"Daily values and events in {name}{where} (paper's Fig. 4)", partial(plots.draw_events, own), (8.0, 3.2))
+    report.plot(
+        f"Daily values and events in {name}{where} (paper's Fig. 4)", partial(plots.draw_events, own), (8.0, 3.2)
+    )
     if maps is None:
         report.left_out("Maps of the month in detail", "Choose the SWE stack under Advanced to have them drawn.")
         return

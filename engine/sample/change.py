@@ -39,7 +39,7 @@ def write(folder: Path) -> None:
 
 
 def _late_winter(date: np.datetime64) -> bool:
-    return date.item().month <= 4
+    return int(str(date)[5:7]) <= 4
 
 
 def _similarities(x: np.ndarray, y: np.ndarray, year: int) -> list[str]:

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from typing import Any
+
 from ...engine.change.vocabulary import SWE_UNITS
 from ...engine.progress import Progress
 from ..algorithm import Algorithm, Given, Preview, Sample
@@ -8,7 +10,7 @@ from ..parameters.rasters import Raster
 from ..parameters.tables import Table, reading_of, table_parameters
 from ..parameters.values import Choice, Date, Number, Text
 
-_YEAR = {"low": 1800, "high": 2300, "whole": True}
+_YEAR: dict[str, Any] = {"low": 1800, "high": 2300, "whole": True}
 
 
 class SweChangeTrends(Algorithm):
