@@ -27,6 +27,7 @@ Table = dict[str, np.ndarray]
 _MOST_PLOTTED_ZONES = 6
 _MOST_LISTED = 10
 _FEW_CELLS = 100
+_VAST_KM2 = 15e6
 _MOST_OUTSIDE = 0.02
 
 
@@ -115,7 +116,12 @@ def _add_cautions(report: Report, table: Table, source: SweSource, rules: Rules)
     side_m = cell_side_m(source.stack.grid)
     if side_m > 2 * rules.cell_size_m:
         report.caution(f"The cells are {side_m / 1000:.0f} km wide; the model knows {rules.cell_size_m / 1000:.0f} km.")
-    if np.median(table["area_km2"]) * 1e6 < _FEW_CELLS * side_m**2:
+    if (area_km2 := np.median(table["area_km2"])) > _VAST_KM2:
+        report.caution(
+            f"Each row averages {area_km2 / 1e6:.0f} million km², over which a region's change is lost among quiet and "
+            "snow-free land. Choose zones or an area of interest."
+        )
+    if area_km2 * 1e6 < _FEW_CELLS * side_m**2:
         report.caution(
             f"Most rows rest on fewer than {_FEW_CELLS} cells of {side_m / 1000:.0f} km. Small areas swing more from "
             "day to day than the whole maps on which the thresholds were chosen."

@@ -55,5 +55,7 @@ def test_delivered_files_give_the_rows_of_the_cube_and_the_sensor_change_is_name
     cube = detect_swe_change(data(CUBE), **period).table
     assert [day.day for day in files["date"].tolist()] == [7, 8, 11, 12]
     np.testing.assert_allclose(files["similarity"], cube["similarity"], atol=1e-6)
+    hemisphere = detect_swe_change(data("swe/globsnow3-as-delivered"), start=date(2008, 2, 1), end=date(2008, 2, 2))
+    assert 0.9 < hemisphere.table["similarity"][0] < 1 and "million km²" in hemisphere.report.cautions[0]
     turn = detect_swe_change(data(CUBE), start=date(2008, 12, 31), end=date(2009, 1, 2)).table
     assert list(turn["sensor"]) == ["DMSP F13 to DMSP F17", "DMSP F17"]
