@@ -63,7 +63,7 @@ class Ground:
         """Those of the named predictors that there are, each of the window's shape."""
         found = {name: stack.read(window)[0] for name, stack in self.layers.items() if name in names}
         if set(POSITION) & set(names):
-            found.update(zip(POSITION, np.float32(self.grid.lonlat(window)), strict=True))
+            found.update(zip(POSITION, np.array(self.grid.lonlat(window), np.float32), strict=True))
         if self.terrain and set(TERRAIN) & set(names):
             elevation, slope, aspect = self.terrain.read(window, range(len(TERRAIN)))
             aspect[np.isnan(aspect) & ~np.isnan(slope)] = _FLAT

@@ -102,24 +102,29 @@ def map_report(
         add_map(report, f"Why each cell has a depth or none{on}", maps[1], REASONS, day)
     _add_counts(report, brightness, tally)
     if retrieval.model:
-        _add_model(report, retrieval.model, brightness, tally)
+        _add_model(report, retrieval.model, retrieval.screened, brightness, tally)
     else:
         report.text(
-            "The formulas assume dry snow of one grain size. They miss wet snow, level off near 50 cm, and read "
+            "The formulas assume dry snow of one grain size. They miss wet snow, level off in deep snow, and read "
             "coarse old snow as deep. On a real day Chang's was off by 13.8 cm (RMSE) at 538 US stations; check this "
             "map against your own with “Validate a map”."
         )
     return report
 
 
-def _screen_cautions(report: Report, retrieval: Retrieval, brightness: Brightness, ground: Ground) -> None:
-    own = retrieval.model.card.settings.get("omission") if retrieval.model else None
+def _omission(model: Model | None) -> str:
+    """At the model's own stations, if it had any with snow."""
+    own = model.card.settings.get("omission") if model else None
     missed, snowy = own if own and own[1] else KNOWN_OMISSION
-    where = "the model's station-days" if own and own[1] else "US stations on a real winter day"
-    report.caution(
+    where = "training station-days" if own and own[1] else "US stations on a real winter day"
+    return (
         f"Grody's tree misses shallow, wet and forested snow: it rejected {missed:,} of {snowy:,} {where} with 5 cm "
-        f"or more, an omission rate of {missed / snowy:.0%}. Read 0 cm as “no snow detected”."
+        f"or more, an omission rate of {missed / snowy:.0%}."
     )
+
+
+def _screen_cautions(report: Report, retrieval: Retrieval, brightness: Brightness, ground: Ground) -> None:
+    report.caution(f"{_omission(retrieval.model)} Read 0 cm as “no snow detected”.")
     lacking = defaultdict(list)
     for day in brightness.days:
         lacking[tuple(channel for channel in SCREEN_CHANNELS if channel not in day.channels)].append(day.date)
@@ -195,7 +200,7 @@ def _add_counts(report: Report, brightness: Brightness, tally: Tally) -> None:
     report.table("Days", daily, "The mean is over other cells each day, as swaths and the screen move.")
 
 
-def _add_model(report: Report, model: Model, brightness: Brightness, tally: Tally) -> None:
+def _add_model(report: Report, model: Model, screened: bool, brightness: Brightness, tally: Tally) -> None:
     from ..learning.reporting import add_card
 
     settings = model.card.settings
@@ -215,3 +220,5 @@ def _add_model(report: Report, model: Model, brightness: Brightness, tally: Tall
         if strange.any():
             report.caution(f"The model saw no station in the month of {counted(int(strange.sum()), 'mapped day')}.")
     add_card(report, model)
+    if not screened:
+        report.text(f"The map is not screened, so precipitation is not flagged either. {_omission(model)}")

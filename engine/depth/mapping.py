@@ -84,7 +84,7 @@ def map_snow_depth(
     _require_predictors(retrieval, ground)
     masks = _snow_masks(snow_cover, brightness, memory_days)
     inputs = [*brightness.stack.files, *ground.files, *(file for mask in masks if mask for file in mask.files)]
-    inputs += [retrieval.model.path] if retrieval.model and retrieval.model.path else []
+    inputs += [str(retrieval.model.path)] if retrieval.model and retrieval.model.path else []
     grid, labels = shown.grid, list(shown.dates) if shown.dated else ["depth"]
     tally = Tally.empty(len(labels))
     with Staging([output, reasons, outside, report], inputs) as staging:
@@ -103,7 +103,7 @@ def map_snow_depth(
                 skipped = max(0, lead - block.bands.start)
                 if skipped < len(block.bands):
                     block = Block(block.window, range(block.bands.start + skipped - lead, block.bands.stop - lead))
-                    _keep(Retrieved(*(None if one is None else one[skipped:] for one in found)), block, writers, tally)
+                    _keep(found.from_day(skipped), block, writers, tally)
         if not tally.observed:
             raise InputError(
                 f"{shown.stack.label} has no observation in the area and period: every cell lies in a gap between "

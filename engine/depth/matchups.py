@@ -79,7 +79,7 @@ def match(
     channels = list(dict.fromkeys(["19H", "37H", *(name for name in features if name in brightness.channels)]))
     keep(frame[channels].notna().all(axis=1), "Their cell lies in a gap between swaths.")
     cells, cell_of = np.unique(frame[["row", "col"]].to_numpy(), axis=0, return_inverse=True)
-    layers = ground.at_cells({*features, COVER, FOREST}, *cells.T, progress.part(0.6, 1))
+    layers = ground.at_cells({*features, COVER, FOREST}, cells[:, 0], cells[:, 1], progress.part(0.6, 1))
     frame = frame.assign(**{name: values[cell_of.ravel()] for name, values in layers.items()})
     for name in (name for name in layers if name in features):
         known, what = frame[name].notna(), name.replace("_", " ")

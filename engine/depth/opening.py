@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ from ..progress import SILENT, Progress
 from .brightness import Brightness, Day
 from .channels import Selection, channel_of, in_kelvin, refuse_packed
 
-_NO_DATE = np.datetime64("1970-01-01")
+_NO_DATE = datetime(1970, 1, 1)
 
 
 def open_brightness(
@@ -108,13 +108,13 @@ def _refuse_absent(kinds: Collection[tuple[str, str]], selection: Selection, lab
 def _by_pass_and_channel(
     found: Gathered, channels: Collection[str], selection: Selection, label: str
 ) -> dict[tuple[str, str], list[Band]]:
-    """A raster that does not state its pass is taken for the one asked for, under the pass ``."""
+    """A raster that does not state its pass is taken for the one asked for, and goes by an empty name."""
     series, kinds = defaultdict(list), set()
     for name, bands in found.files.items():
         one_variable = len({band.name for band in bands}) == 1
         for band in bands:
             channel = channel_of(band.name) or (channel_of(Path(name).stem) if one_variable else None)
-            if channel in channels:
+            if channel and channel in channels:
                 stated = MORNING if getattr(band, "sensor", "") or MORNING in band.name.lower() else ""
                 half = EVENING if EVENING in band.name.lower() else stated
                 kinds.add((half, getattr(band, "sensor", "")))
@@ -141,10 +141,10 @@ def _by_day(
             if dated and not band.time:
                 left_out.append((file_of(band), "It has no date, in its name or inside."))
             else:
-                days[np.datetime64(band.time or _NO_DATE, "D")].append((key, band))
+                days[np.datetime64((band.time or _NO_DATE).date())].append((key, band))
     chosen: dict[np.datetime64, dict[tuple[str, str], list[Band]]] = defaultdict(lambda: defaultdict(list))
     for when, entries in days.items():
-        if dated and not (selection.start or date.min) <= when.item() <= (selection.end or date.max):
+        if dated and not (selection.start or date.min) <= as_time(when).date() <= (selection.end or date.max):
             continue
         by_sensor = {getattr(band, "sensor", ""): band for _, band in entries}
         best = min(selection.rank(sensor) or 0 for sensor in by_sensor)

@@ -30,6 +30,10 @@ class Retrieved(NamedTuple):
     reasons: np.ndarray
     outside: np.ndarray | None
 
+    def from_day(self, first: int) -> Retrieved:
+        outside = None if self.outside is None else self.outside[first:]
+        return Retrieved(self.depth_cm[first:], self.reasons[first:], outside)
+
 
 class Days(NamedTuple):
     """`snow_masks` has a mask's snow fraction, or None, for each day."""

@@ -116,9 +116,9 @@ def train_snow_depth(
             write_table(staging[estimates], _estimates(skill, features, by_block))
         summary.save(staging, report, progress.part(0.96, 1))
     own = skill.scores(skill.estimates)
-    others = (skill.scores(depths).rmse for depths in (skill.chang, held.without_brightness))
+    chang, blind = (skill.scores(depths).rmse for depths in (skill.chang, held.without_brightness))
     return DepthTraining(
-        summary, model, skill, own.count, own.rmse, own.mae, own.bias, own.r2, *others, skill.omission_rate
+        summary, model, skill, own.count, own.rmse, own.mae, own.bias, own.r2, chang, blind, skill.omission_rate
     )
 
 
@@ -138,7 +138,7 @@ def _blocks(frame: pd.DataFrame, size_deg: float | None) -> tuple[np.ndarray, fl
     places, place_of = np.unique(frame[["station_lon", "station_lat"]].to_numpy(), axis=0, return_inverse=True)
     sizes = [size_deg] if size_deg else _BLOCK_DEG / 2.0 ** np.arange(7)
     for size in sizes:
-        blocks = block_groups(*places.T, size)
+        blocks = block_groups(places[:, 0], places[:, 1], size)
         if blocks.max() + 1 >= min(_ENOUGH_BLOCKS, len(places)):
             break
     return blocks[place_of.ravel()], float(size)
