@@ -74,8 +74,6 @@ def map_snow_depth(
     unknown under dense forest, where it found snow in the last `memory_days`, and where `snow_cover` shows snow.
     """
     retrieval = choose_retrieval(method, model, trust_joblib, screen)
-    if outside and not retrieval.model:
-        raise InputError("Only a model has a training range. Leave that output (OUTSIDE) empty, or choose a model.")
     memory_days = memory_days if retrieval.screened else 0
     brightness, lead = open_for(retrieval, source, selection, memory_days, progress.part(0, 0.1))
     brightness = brightness.clipped(extent)
@@ -111,6 +109,8 @@ def map_snow_depth(
             )
         maps = staging[output], staging[reasons] if reasons else None
         summary = map_report(retrieval, shown, ground, tally, maps, memory_days, next(filter(None, masks), None))
+        if outside and not retrieval.model:
+            summary.caution("A formula has no training range, so the map of it holds no data.")
         summary.save(staging, report, progress.part(0.95, 1))
     return DepthMap(summary, len(labels), tally.mean_depth_cm, tally.known_fraction)
 

@@ -100,6 +100,11 @@ def test_it_says_which_tests_could_not_run_on_which_days(tmp_path):
     assert "Without 22V on 2 Feb 2014, these tests could not run: precipitation." in result.report.cautions
 
 
+def test_a_formula_has_no_training_range(tmp_path):
+    mapped(scene(tmp_path / "tb.tif", "snow", "bare"), tmp_path, outside=tmp_path / "outside.tif")
+    assert rasters.read(tmp_path / "outside.tif").tolist() == [[255, 255]]
+
+
 def test_a_failed_run_leaves_nothing(tmp_path):
     source = scene(tmp_path / "tb.tif", "gap", "gap")
     with pytest.raises(InputError, match="no observation"):
