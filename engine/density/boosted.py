@@ -26,6 +26,7 @@ _TREES = {
     "colsample_bytree": 0.4,
     "max_bin": 63,
 }
+_AXES = 5
 _CORRECTION = 0.8  # neighbours' residuals are partly their own sites' quirks
 
 
@@ -47,7 +48,8 @@ class Boosted:
 
     def predict(self, points: Points, progress: Progress = SILENT) -> np.ndarray:
         features = _features(points, self.depth_column)
-        trend = np.mean([trees.predict(features) for trees in self.trees], axis=0, dtype=float)
+        each = [trees.predict(features | _axes(points, seed)) for seed, trees in enumerate(self.trees)]
+        trend = np.mean(each, axis=0, dtype=float)
         return np.clip(trend + _CORRECTION * np.nan_to_num(self.correction.predict(points, progress)), *PLAUSIBLE_KG_M3)
 
     def compiled(self) -> Boosted:
@@ -67,20 +69,27 @@ def fit_boosted(
     progress: Progress = SILENT,
 ) -> Boosted:
     """`depth_column` is the predictor that holds snow depth, if there is one."""
-    samples = Samples.of(_features(points, depth_column), values)
+    features = _features(points, depth_column)
     settings = {**_TREES, "min_child_samples": int(np.clip(len(values) // 50, 3, _TREES["min_child_samples"]))}
     trees, residuals, quiet = [], np.array(values, float), replace(progress, on_fraction=SILENT.on_fraction)
     for seed, (train, test) in enumerate(progress.over(splits(folds))):
+        samples = Samples.of(features | _axes(points, seed), values)
         trees.append(fit(Learner("lightgbm", settings, seed=seed), samples.take(train), quiet))
         residuals[test] -= trees[-1].predict(samples.take(test))
     chosen = tuned_settings("gtwnn", points, residuals, folds, choices, progress)
     return Boosted(tuple(trees), Interpolator("gtwnn", chosen, points, residuals), depth_column)
 
 
+def _axes(points: Points, seed: int) -> dict[str, np.ndarray]:
+    """The place, along other axes for each fold: splits that all ran the same way would show as stripes on the map."""
+    position = points.places.position
+    directions = np.random.default_rng(seed).normal(size=(_AXES, position.shape[1]))
+    return {f"axis_{number}": (position * one).sum(axis=1) for number, one in enumerate(directions)}
+
+
 def _features(points: Points, depth_column: int | None) -> dict[str, np.ndarray]:
-    """Predictors, place and time. Density is an amount per depth, so each number is offered per depth too."""
+    """Predictors and time. Density is an amount per depth, so each number is offered per depth too."""
     features = {"day": points.places.day, "day_of_season": points.day_of_season}
-    features.update(zip("xyz", points.places.position.T, strict=False))
     for column, (kind, values) in enumerate(zip(points.kinds, points.predictors.T, strict=True)):
         if kind == "angle":
             features[f"sine_{column}"] = np.nan_to_num(np.sin(np.radians(values)))

@@ -79,7 +79,7 @@ class Scaling:
         beyond = ((predictors < self.low) | (predictors > self.high))[:, self._columns("value")].any(axis=1)
         for column, codes in self.classes.items():
             beyond |= ~np.isin(predictors[:, column], codes)
-        return beyond
+        return np.asarray(beyond)
 
 
 def complete(predictors: np.ndarray, kinds: tuple[Kind, ...]) -> np.ndarray:

@@ -42,10 +42,10 @@ def volume_report(peak: Peak, dates: np.ndarray, rows: dict[str, Any], swe: Path
     when = "" if np.isnat(day) else f" on {day_text(day)}"
     unit, scale = ("km³", 1e9) if peak.volume_m3 >= 1e9 else ("million m³", 1e6) if peak.volume_m3 >= 1e5 else ("m³", 1)
     volume, low, high = (shown(value / scale) for value in (peak.volume_m3, peak.low_m3, peak.high_m3))
+    opening = f"The snow holds most water{when}:" if dates.size > 1 else f"The snow{when} holds"
     answer = (
-        f"The snow holds {'most water' if dates.size > 1 else 'its water'}{when}: {volume} {unit} (80% interval {low} "
-        f"to {high}), a mean SWE of {shown(peak.mean_swe_mm)} mm on the {peak.observed_fraction:.0%} of the map that "
-        "was observed."
+        f"{opening} {volume} {unit} (80% interval {low} to {high}), a mean SWE of {shown(peak.mean_swe_mm)} mm on the "
+        f"{peak.observed_fraction:.0%} of the map that was observed."
     )
     if not peak.volume_m3 > 0:
         answer = "There is no snow where SWE is known." if peak.observed_fraction else "SWE is unknown everywhere."

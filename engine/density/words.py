@@ -37,8 +37,8 @@ MODEL_USED = Classes(
         Class(NO_SNOW, "No snow", "#e9e2d0"),
         Class(SINGLE, "Single-date model", "#9cc7e4"),
         Class(SERIES, "Series model", "#2b6cb0"),
-        Class(SINGLE + OUTSIDE, "Single-date model, outside its training range", "#f2b880"),
-        Class(SERIES + OUTSIDE, "Series model, outside its training range", "#c2571a"),
+        Class(SINGLE + OUTSIDE, "Single-date, outside training", "#f2b880"),
+        Class(SERIES + OUTSIDE, "Series, outside training", "#c2571a"),
     )
 )
 
@@ -47,7 +47,7 @@ SUPPORT = Classes(
     (
         Class(NO_SNOW, "No snow", "#e9e2d0"),
         Class(INTERPOLATED, "Mapped", "#2b6cb0"),
-        Class(EXTRAPOLATED, "Mapped, with a predictor outside the stations' range", "#f2b880"),
-        Class(TOO_FAR, "Unknown: far from every observation", "#8b5a6b"),
+        Class(EXTRAPOLATED, "Outside the stations' range", "#f2b880"),
+        Class(TOO_FAR, "Too far from any station", "#8b5a6b"),
     )
 )
