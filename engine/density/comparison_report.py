@@ -13,7 +13,7 @@ from ..io.dates import MONTHS
 from ..io.legend import DIFFERENCE
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import regression_scores
-from ..report.builder import Report
+from ..report.builder import Report, shown
 from .records import Records
 from .series import winter_and_day
 from .words import METHODS
@@ -57,7 +57,7 @@ def comparison_report(
     observed, rmse = frame["density_kg_m3"].to_numpy(float), held_out["rmse_kg_m3"]
     answer = (
         f"At held-out stations the best interpolator is {best}, with an RMSE of {rmse[best]:.1f} {_UNIT} (R² "
-        f"{held_out['r2'][best]:.2f}), against {rmse[PAPER]:.1f} for GTWNN with the paper's settings and "
+        f"{shown(held_out['r2'][best])}), against {rmse[PAPER]:.1f} for GTWNN with the paper's settings and "
         f"{rmse[MEAN]:.1f} for the mean."
     )
     report = Report("Density models compared", answer)
@@ -72,15 +72,15 @@ def comparison_report(
         add_regression_scores(report, split, rows, _UNIT, note=_NOTES.get(split, unreached))
     tuned = held_out[held_out["settings"] != ""]
     report.table("Settings, tuned on all samples", {"Method": list(tuned.index), "Settings": list(tuned["settings"])})
-    shown = {name: found[STATIONS][name] for name in (best, METHODS["gtwnn"], REANALYSIS) if name in found[STATIONS]}
-    for name, estimates in shown.items():
+    detailed = {name: found[STATIONS][name] for name in (best, METHODS["gtwnn"], REANALYSIS) if name in found[STATIONS]}
+    for name, estimates in detailed.items():
         if np.isfinite(estimates).any():
             add_regression_plots(report, f"{name}, at held-out stations", observed, estimates, _UNIT)
     groups = _groups(frame, regions)
     report.heading("Accuracy by month, period and region")
     for name, group in groups.items():
         if len(group.categories) > 1:
-            _add_accuracy(report, name, group, observed, shown)
+            _add_accuracy(report, name, group, observed, detailed)
     report.heading("The observations")
     drawn = {name: group for name, group in groups.items() if name in ("Month", "Winter", "Region")}
     report.plot("Observed density", lambda figure: _draw_observed(figure, drawn, observed), (8.0, 3.2))
@@ -115,12 +115,12 @@ def _groups(frame: pd.DataFrame, regions: np.ndarray | None) -> dict[str, pd.Cat
 
 
 def _add_accuracy(
-    report: Report, name: str, group: pd.Categorical, observed: np.ndarray, shown: Mapping[str, np.ndarray]
+    report: Report, name: str, group: pd.Categorical, observed: np.ndarray, detailed: Mapping[str, np.ndarray]
 ) -> None:
     members = [np.flatnonzero(group.codes == code) for code in range(len(group.categories))]
     columns = {name: list(map(str, group.categories)), "Samples": list(map(len, members))}
     columns[f"Mean observed ({_UNIT})"] = [observed[rows].mean() for rows in members]
-    for method, estimates in shown.items():
+    for method, estimates in detailed.items():
         scores = [regression_scores(observed[rows], estimates[rows]) for rows in members]
         for heading, measure in (("RMSE", "rmse"), ("MAE", "mae"), ("R²", "r2")):
             columns[f"{method.split(' + ')[0]} {heading}"] = [getattr(one, measure) for one in scores]

@@ -114,12 +114,7 @@ def interpolate_snow_density(
         if support:
             add_map(page, "What that map rests on", staging[support], SUPPORT, band)
         rmse = _validate(page, method, observed, choices, folds, seed, progress.part(0.6, 0.95)) if folds else np.nan
-        page.answer = (
-            f"{METHODS[method]} mapped {counted(dates.size, 'day')}, {period_text(dates[0], dates[-1])}, with a mean "
-            f"density of {means.overall:.0f} kg/m³."
-            if means.count.any()
-            else "No cell could be mapped."
-        ) + (f" At held-out stations its RMSE is {rmse:.0f} kg/m³." if np.isfinite(rmse) else "")
+        page.answer = _answer(method, dates, means.overall, rmse)
         records.describe(page)
         too_far = _add_support(page, counts, reach_km, days)
         if lacking.size:
@@ -131,6 +126,14 @@ def interpolate_snow_density(
         page.parameters |= {"Stations averaged per cell": per_cell, "Reach": f"{reach_km:g} km and {days} days"}
         page.save(staging, report, progress.part(0.95, 1))
     return InterpolatedDensity(page, rmse, too_far)
+
+
+def _answer(method: str, dates: np.ndarray, mean_density: float, rmse: float) -> str:
+    if np.isnan(mean_density):
+        return "No cell was mapped: all are far from every observation. Map snow density needs no stations."
+    skill = f" At held-out stations its RMSE is {rmse:.0f} kg/m³." if np.isfinite(rmse) else ""
+    period = f"{counted(dates.size, 'day')}, {period_text(dates[0], dates[-1])}"
+    return f"{METHODS[method]} mapped {period}, with a mean density of {mean_density:.0f} kg/m³.{skill}"
 
 
 def _blank(grid: Grid, bands: int) -> Stack:
