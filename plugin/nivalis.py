@@ -1,28 +1,45 @@
-"""The plugin object that QGIS starts and stops."""
+"""The plugin object that QGIS starts and stops. Under `qgis_process` there is no `iface`, and no desktop."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QLocale, QTranslator
 
+from ..processing_provider.algorithm import ROOT
+from ..processing_provider.chains import Chains
 from ..processing_provider.provider import Provider
+from . import package_folders
 
 
 class Nivalis:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
-        self._provider: Provider | None = None
+        self._providers: list[Provider] = []
+        self._translator = QTranslator()
+        self.desktop: Any = None
 
     def initProcessing(self) -> None:
-        if self._provider is None:
-            self._provider = Provider()
-            QgsApplication.processingRegistry().addProvider(self._provider)
+        if not self._providers:
+            package_folders.activate()
+            if self._translator.load(QLocale(QgsApplication.locale()), "nivalis", "_", str(ROOT / "i18n")):
+                QgsApplication.installTranslator(self._translator)
+            self._providers = [Provider(), Chains()]
+            for provider in self._providers:
+                QgsApplication.processingRegistry().addProvider(provider)
 
     def initGui(self) -> None:
+        from .desktop import Desktop
+
         self.initProcessing()
+        self.desktop = Desktop(self._iface)
 
     def unload(self) -> None:
-        if self._provider is not None:
-            QgsApplication.processingRegistry().removeProvider(self._provider)
-            self._provider = None
+        if self.desktop is not None:
+            self.desktop.close()
+            self.desktop = None
+        while self._providers:
+            QgsApplication.processingRegistry().removeProvider(self._providers.pop())
+        QgsApplication.removeTranslator(self._translator)
+        package_folders.deactivate()

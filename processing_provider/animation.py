@@ -12,7 +12,6 @@ from qgis.core import (
     QgsRasterLayer,
     QgsUnitTypes,
     QgsVectorLayer,
-    QgsVectorLayerTemporalProperties,
 )
 from qgis.PyQt.QtCore import QDateTime, Qt
 
@@ -40,13 +39,13 @@ def animate_table(layer: QgsVectorLayer, columns: Sequence[str]) -> None:
     """By one column of instants, or by two of starts and ends."""
     if not set(columns) <= set(layer.fields().names()):
         return
-    modes, properties = QgsVectorLayerTemporalProperties.TemporalMode, layer.temporalProperties()
+    modes, properties = Qgis.VectorTemporalMode, layer.temporalProperties()
     properties.setStartField(columns[0])
     if len(columns) == 2:
-        properties.setMode(modes.ModeFeatureDateTimeStartAndEndFromFields)
+        properties.setMode(modes.FeatureDateTimeStartAndEndFromFields)
         properties.setEndField(columns[1])
     else:
-        properties.setMode(modes.ModeFeatureDateTimeInstantFromField)
+        properties.setMode(modes.FeatureDateTimeInstantFromField)
         properties.setDurationUnits(QgsUnitTypes.TemporalUnit.TemporalSeconds)
         properties.setFixedDuration(1)
     properties.setIsActive(True)

@@ -32,6 +32,7 @@ from ..engine.io.legend import Classes, Legend, Ramp
 from .translation import tr
 
 _STEPS = 7
+_COLUMN_UNITS = {"_cm": "cm", "_mm": "mm", "_kg_m3": "kg/m³", "_pct": "%", "_h": "h", "_m_s": "m/s", "_m": "m"}
 
 
 def raster_qml(path: Path, legend: Legend, bands: Sequence[Band]) -> str:
@@ -82,6 +83,8 @@ def table_qml(path: Path, legend: Legend) -> str:
         edges = np.linspace(*_rounded(*legend.limits(*np.percentile(values or [0], [2, 98]))), _STEPS + 1)
         labels = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges[1:-1])]
         labels = [f"up to {edges[1]:.3g}", *labels, f"over {edges[-2]:.3g}"]
+        unit = next((unit for ending, unit in _COLUMN_UNITS.items() if legend.field.endswith(ending)), "")
+        labels = [f"{label} {unit}".strip() for label in labels]
         edges[[0, -1]] = -1e30, 1e30
         hues = [_gradient(legend).color(step / (_STEPS - 1)) for step in range(_STEPS)]
         steps = [QgsRendererRange(edges[at], edges[at + 1], _marker(hues[at]), labels[at]) for at in range(_STEPS)]

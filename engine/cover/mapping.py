@@ -132,7 +132,7 @@ def _summed_up(
     visible = total - hidden if hidden < total else 0.0
     if visible:
         answer = f"Snow covers {shown(snow)} km², {snow / visible:.1%} of the visible ground"
-        answer += f"; cloud hides {hidden / total:.1%} of the scene." if hidden else "."
+        answer += f"; cloud hides {hidden / total:.1%} of the scene." if hidden > 5e-4 * total else "."
     else:
         answer = "Cloud hides the whole scene, so its snow cover is unknown."
     report = Report(f"Snow cover: {scene.name}", answer)

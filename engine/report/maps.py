@@ -22,10 +22,12 @@ _LONGEST_SIDE = 800
 _UNKNOWN = "#c9ced4"
 
 
-def add_map(report: Report, caption: str, path: Path, legend: Legend, index: int = 0) -> None:
+def add_map(report: Report, caption: str, written: Path, legend: Legend, index: int = 0) -> None:
     """One band of a raster that the run has just written; it is read only if the report is saved."""
 
     def draw(axes: Axes) -> None:
+        # Once the run is over, the file has left its staging folder.
+        path = written if written.exists() else written.parent.parent / written.name
         band = gdal_bands(path)[index]
         grid = band.source.grid
         step = max(1, max(grid.shape) / _LONGEST_SIDE)

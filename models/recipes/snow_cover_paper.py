@@ -1,4 +1,4 @@
-"""Trains models/snow_cover_paper.onnx: the forest of Yang et al. (2023), on the 100,000 of its pixels that are public."""
+"""Trains models/snow_cover_paper.onnx: the forest of Yang et al. (2023), on its 100,000 public pixels."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ MASK = Raster(
 CLOUD_FREE = Flag(
     "CLOUD_FREE",
     "The scene is cloud-free",
-    "Four bands cannot tell cloud from snow. Tick this to map a scene that has no mask; a mask that exists is still used.",
+    "Four bands cannot tell cloud from snow. Tick this to map a scene without a mask. A mask is used if there is one.",
     about=_SCENES,
 )
 REFERENCE = Raster(
