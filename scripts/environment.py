@@ -17,8 +17,8 @@ HOME = Path(os.environ.get("NIVALIS_HOME") or Path.home() / ".cache" / "nivalis"
 REQUIREMENTS = runpy.run_path(str(CHECKOUT / "processing_provider" / "requirements.py"))
 
 SYSTEM_PYTHON = "/usr/bin/python3"
-APT_PACKAGES = ["qgis", "python3-qgis", "qgis-providers", "python3-gdal", "python3-venv"]
-SCREEN_PACKAGES = ["xvfb", "xauth", "xdotool", "fonts-dejavu-core"]
+APT_PACKAGES = ["qgis", "python3-qgis", "qgis-providers", "python3-gdal", "python3-venv", "python3-pip"]
+SCREEN_PACKAGES = ["xvfb", "xauth", "xdotool", "openbox", "fonts-dejavu-core"]
 
 # Left alone, QGIS goes online for news, versions, plugins and fonts.
 PROFILE_SETTINGS = """\
@@ -93,8 +93,8 @@ def install_packages(prefix: Path, requirements: list[str]) -> None:
 
 
 def ensure_screen() -> None:
-    """Install Xvfb and xdotool for the desktop tests where apt may; without them those tests skip."""
-    if not (shutil.which("Xvfb") and shutil.which("xdotool") and shutil.which("xauth")):
+    """Install a virtual screen for the desktop tests where apt may; without them those tests skip."""
+    if not all(map(shutil.which, ("Xvfb", "xauth", "xdotool", "openbox"))):
         _apt_install(SCREEN_PACKAGES)
 
 
@@ -122,7 +122,7 @@ def _build_conda() -> dict[str, str]:
 
 
 def _build_system() -> dict[str, str]:
-    probe = [SYSTEM_PYTHON, "-c", "import qgis.core, osgeo.gdal, ensurepip"]
+    probe = [SYSTEM_PYTHON, "-c", "import qgis.core, osgeo.gdal, ensurepip, pip"]
     present = Path(SYSTEM_PYTHON).exists() and subprocess.run(probe, capture_output=True, env={}).returncode == 0
     if not present and not _apt_install(APT_PACKAGES):
         sys.exit(

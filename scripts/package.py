@@ -19,6 +19,7 @@ CONTENTS = [
     "engine/**/*",
     "models/*.*",
     "icons/*",
+    "i18n/*.qm",
     "examples/*",
     "docs/**/*",
 ]
