@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,10 +13,11 @@ from qgis.gui import (
     QgsGui,
     QgsProcessingContextGenerator,
     QgsProcessingGui,
+    QgsProcessingMapLayerComboBox,
     QgsProcessingParameterWidgetContext,
 )
 from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QToolButton, QVBoxLayout, QWidget
 
 from ..processing_provider.algorithm import Algorithm
 from ..processing_provider.parameters.outputs import LayerOutput, Output
@@ -60,7 +62,10 @@ class Form(QWidget):
         surroundings.setActiveLayer(iface.activeLayer())
 
         layout = QVBoxLayout(self)
-        front, self.advanced, self.saving = QWidget(), _section(tr("Advanced")), _section(tr("Outputs"))
+        front, self.advanced, self.saving = (
+            QWidget(),
+            *map(QgsCollapsibleGroupBoxBasic, [tr("Advanced"), tr("Outputs")]),
+        )
         self.saving.setToolTip(tr("Where the results are saved. Temporary files unless you choose others."))
         rows = {section: _rows(section) for section in (front, self.advanced, self.saving)}
         rows[front].setContentsMargins(0, 0, 0, 6)
@@ -103,6 +108,10 @@ class Form(QWidget):
             # Every layer that is written is added to the map.
             for box in widget.findChildren(QCheckBox):
                 box.hide()
+        elif isinstance(widget, QgsProcessingMapLayerComboBox):
+            # Its one toggle, "iterate over this layer", works only in Processing's own dialog.
+            for button in (button for button in widget.findChildren(QToolButton) if button.isCheckable()):
+                button.hide()
         form.addRow(label, widget)
 
     def inputs(self) -> dict[str, Any]:
@@ -147,11 +156,12 @@ class Form(QWidget):
         self._set({**self._defaults(name for name in self._suggested if name not in chosen), **free})
         self._suggested = {name: self._known[name] for name in free}
 
-    def reveal(self, message: str) -> None:
-        """Open Advanced if a message points to a field in it."""
-        hidden = [name for name in self._known if self.parameters[name].advanced]
-        if "Advanced" in message or any(name in message for name in hidden):
+    def reveal(self, message: str) -> QWidget | None:
+        """Open Advanced if a message points there, and return the first field that it names."""
+        named = [word for word in re.findall(r"\b[A-Z_]{3,}\b", message) if word in self._known]
+        if "Advanced" in message or any(self.parameters[name].advanced for name in named):
             self.advanced.setCollapsed(False)
+        return self.wrappers[named[0]].wrappedWidget() if named else None
 
     def _defaults(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: self.parameters[name].default for name in names}
@@ -175,12 +185,6 @@ class Form(QWidget):
         replaced = [rival] if rival in self._known and self.inputs()[name] is not None else []
         self._set(self._defaults([*described, *filter(None, replaced)]))
         self.edited.emit()
-
-
-def _section(title: str) -> QgsCollapsibleGroupBoxBasic:
-    section = QgsCollapsibleGroupBoxBasic(title)
-    section.setScrollOnExpand(True)
-    return section
 
 
 def _rows(section: QWidget) -> QFormLayout:

@@ -26,6 +26,13 @@ class RunRow(Notice):
         run.finished.connect(self._finished)
         self.button.clicked.connect(self._pressed)
 
+    def outdate(self) -> None:
+        """The form has moved on, so say which run this was."""
+        if self.done and self.run.results:
+            self.say("neutral", f"{self.run.title}. {self.run.results['SUMMARY']}")
+        elif self.done:
+            self.hide()
+
     def _advanced(self, percent: float) -> None:
         self.progress.setValue(round(percent))
 
@@ -35,13 +42,13 @@ class RunRow(Notice):
         self.button.setText(tr("Open report"))
         self.button.setVisible(bool(results and results.get("REPORT")))
         if results is not None:
-            cautions = tr(" The report has {} note(s) on how far to trust this.").format(len(feedback.warnings))
+            cautions = tr(" See the report for how far to trust this.")
             self.say("good", results["SUMMARY"] + (cautions if feedback.warnings else ""))
             self.setToolTip("\n".join(feedback.warnings).replace("<", "‹"))
-        elif feedback.isCanceled() or not feedback.errors:
+        elif not self.run.problem:
             self.say("neutral", tr("Cancelled. Nothing was written."))
         else:
-            self.say("failed", feedback.errors[0].strip())
+            self.say("failed", self.run.problem)
 
     def _pressed(self) -> None:
         if self.run.results:

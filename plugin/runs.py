@@ -36,7 +36,7 @@ class _Feedback(QgsProcessingFeedback):
 
 
 class Run(QObject):
-    """After `finished`, `results` is None unless the run succeeded."""
+    """After `finished`, a run has `results`, or a `problem`, or neither if it was cancelled."""
 
     finished = pyqtSignal()
 
@@ -45,12 +45,14 @@ class Run(QObject):
         self.algorithm, self.title, self.feedback = algorithm, title, _Feedback()
         self.results: dict[str, Any] | None = None
         self.layers: list[Any] = []
+        self.problem = ""
         self._values, self._context = values, project_context()
         self._task: QgsProcessingAlgRunnerTask | None = None
 
     def start(self) -> None:
         task = QgsProcessingAlgRunnerTask(self.algorithm, self._values, self._context, self.feedback)
         if task.isCanceled():  # the inputs were refused
+            self.problem = self._first_error()
             self.finished.emit()
             return
         self._record()
@@ -66,15 +68,20 @@ class Run(QObject):
         self._task = None
         if succeeded and not self.feedback.isCanceled():
             self.results = results
-            self._load()
+            self._load(results)
             if str(results.get("OUTPUT")).endswith(".onnx"):
                 keep_models([*own_models(), Path(results["OUTPUT"])])
+        elif not self.feedback.isCanceled():
+            self.problem = self._first_error()
         self.finished.emit()
 
-    def _load(self) -> None:
+    def _first_error(self) -> str:
+        return self.feedback.errors[0].strip() if self.feedback.errors else tr("The run failed; see QGIS's log.")
+
+    def _load(self, results: dict[str, Any]) -> None:
         """Points above rasters and the main map above the others, which start switched off."""
         project, loaded = QgsProject.instance(), []
-        order = [str(self.results[one.name]) for one in self.algorithm.declared() if one.name in (self.results or {})]  # type: ignore[index]
+        order = [str(results[one.name]) for one in self.algorithm.declared() if one.name in results]
         waiting = {
             str(Path(name)): (name, details) for name, details in self._context.layersToLoadOnCompletion().items()
         }
@@ -143,5 +150,5 @@ class Runs(QObject):
             )
             if run.layers[0].isSpatial() and unseen:
                 self._iface.zoomToActiveLayer()
-        if run.results is None and run.feedback.errors and not run.feedback.isCanceled():
-            QgsApplication.messageLog().logMessage(f"{run.title}: {run.feedback.errors[0]}", tr("Nivalis"))
+        if run.problem:
+            QgsApplication.messageLog().logMessage(f"{run.title}: {run.problem}", "Nivalis")

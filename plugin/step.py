@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingUtils
-from qgis.PyQt.QtCore import QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from ..engine.progress import SILENT
@@ -41,8 +41,9 @@ class Step(QWidget):
         self.algorithm, self._runs = algorithm, runs
         self.form, self.finding = Form(algorithm, iface), Notice()
         self.rows: list[RunRow] = []
-        scroll = QScrollArea()
+        scroll = self._scroll = QScrollArea()
         scroll.setWidgetResizable(True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(self.form)
         for backdrop in (scroll.viewport(), self.form):
@@ -85,7 +86,7 @@ class Step(QWidget):
             row.deleteLater()
         self.rows.append(RunRow(run))
         self._layout.addWidget(self.rows[-1])
-        run.finished.connect(lambda: self._point_to_cause("".join(run.feedback.errors[:1])))
+        run.finished.connect(lambda: self._point_to_cause(run.problem))
         self._runs.start(run)
 
     def try_sample(self) -> None:
@@ -111,6 +112,8 @@ class Step(QWidget):
     def _edited(self) -> None:
         self._looking.forget()
         self._settling.start(_SETTLE_MS)
+        for row in self.rows:
+            row.outdate()
 
     def _look(self) -> None:
         chosen = self.form.chosen()
@@ -137,6 +140,8 @@ class Step(QWidget):
         self._point_to_cause(message)
 
     def _point_to_cause(self, message: str) -> None:
-        self.form.reveal(message)
+        if (widget := self.form.reveal(message)) is not None:
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            self._scroll.ensureWidgetVisible(widget)
         if "Python package" in message:
             self.needs_packages.emit()

@@ -6,7 +6,6 @@ import importlib
 import re
 import sys
 from dataclasses import dataclass
-from importlib import metadata
 from importlib.util import find_spec
 
 from .requirements import features
@@ -40,6 +39,8 @@ class Package:
         """Its version and its problem, either of which may be empty. Importing it shows a broken library too."""
         if self.name == "ceilopyter":
             # Under numpy 1.24 it imports only with the help that our Vaisala reader gives it.
+            from importlib import metadata
+
             return (metadata.version(self.name), "") if find_spec(self.module) else ("", "missing")
         try:
             version = str(getattr(importlib.import_module(self.module), "__version__", ""))

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
-from pathlib import Path
-
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from ..engine.discovery import modules_of
 from .algorithm import GROUPS, ROOT, Algorithm
 
 
 def algorithm_classes() -> list[type[Algorithm]]:
     classes = []
     for group in GROUPS:
-        for found in pkgutil.iter_modules([str(Path(__file__).with_name(group))]):
-            module = importlib.import_module(f".{group}.{found.name}", __package__)
+        for module in modules_of(f"{__package__}.{group}"):
             own = [one for one in vars(module).values() if isinstance(one, type) and one.__module__ == module.__name__]
             classes += [one for one in own if issubclass(one, Algorithm)]
     return classes

@@ -30,7 +30,7 @@ def lint(environment: Environment) -> int:
         environment.run("ruff", "check", "--no-cache", ".", cwd=CHECKOUT),
         environment.run("ruff", "format", "--no-cache", "--check", ".", cwd=CHECKOUT),
         environment.run("mypy", "--config-file", settings, *source, cwd=HOME),
-        environment.run("lint-imports", "--no-cache", "--config", settings, cwd=HOME),
+        environment.run("lint-imports", "--no-cache", settings, cwd=HOME),
     ]
     return int(any(codes))
 

@@ -46,7 +46,7 @@ class CellSeries:
                 days, values = rows["date"].to_numpy(), rows["value"].to_numpy(float)
                 steps = np.diff(days)
                 # The line breaks where dates are missing.
-                gaps = np.flatnonzero(steps > 1.5 * np.median(steps)) + 1 if steps.size else []
+                gaps = np.flatnonzero(steps > 1.5 * np.median(steps)) + 1 if steps.size else np.zeros(0, int)
                 axes.plot(np.insert(days, gaps, days[gaps]), np.insert(values, gaps, np.nan), ".-", ms=2, label=source)
             else:
                 axes.plot(

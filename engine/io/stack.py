@@ -151,7 +151,7 @@ Label = str | date | np.datetime64
 
 
 def as_time(moment: date | np.datetime64) -> datetime:
-    time: datetime = np.datetime64(moment, "s").item()  # type: ignore[assignment]
+    time: datetime = np.array(moment, "datetime64[s]").item()
     return time
 
 

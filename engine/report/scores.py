@@ -31,7 +31,8 @@ def draw_density_scatter(axes: Axes, observed: np.ndarray, estimated: np.ndarray
     if pairs.shape[1] <= _MOST_DOTS:
         axes.scatter(*pairs, s=14, alpha=0.6, linewidths=0)
     else:
-        counts = np.histogram2d(*pairs, bins=int(np.clip(np.sqrt(pairs.shape[1]), 35, 70)), range=[span, span])[0]
+        bins = int(np.clip(np.sqrt(pairs.shape[1]), 35, 70))
+        counts = np.histogram2d(pairs[0], pairs[1], bins, [span, span])[0]
         scale = LogNorm(1, max(counts.max(), 10))
         image = axes.imshow(counts.T, origin="lower", extent=span * 2, norm=scale, interpolation="none")
         bar = axes.figure.colorbar(

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..discovery import modules_of
 from ..io.staging import FilePath, Staging
 from ..progress import SILENT, Progress
 from ..report.builder import Report
@@ -21,9 +20,7 @@ class SampleData:
 
 def write_sample_data(folder: FilePath, progress: Progress = SILENT) -> SampleData:
     """Every file's name starts with `synthetic_`, and the same files come out every time."""
-    found = pkgutil.iter_modules([str(Path(__file__).parent)])
-    modules = [importlib.import_module(f".{module.name}", __package__) for module in found]
-    writers = [module for module in modules if hasattr(module, "CONTENTS")]
+    writers = [module for module in modules_of(__package__) if hasattr(module, "CONTENTS")]
     contents = {name: meaning for writer in writers for name, meaning in writer.CONTENTS.items()}
     index = Path(folder) / INDEX
     with Staging([index]) as staging:

@@ -17,7 +17,7 @@ from .parameter import Call, Parameter
 from .values import Flag
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class File(Parameter):
     filter: str = "All files (*)"
 
@@ -33,7 +33,6 @@ class File(Parameter):
         return [str(value)]
 
 
-@dataclass(frozen=True)
 class Files(File):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(name, label, QgsProcessing.SourceType.TypeFile)
@@ -45,7 +44,6 @@ class Files(File):
         return [str(path) for path in value]
 
 
-@dataclass(frozen=True)
 class Folder(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterFile(name, label, QgsProcessingParameterFile.Behavior.Folder)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import (
     QgsProcessingOutputDefinition,
@@ -25,7 +25,7 @@ from ..translation import tr
 from .parameter import Call, Parameter
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Output(Parameter):
     """Reads as a `Path`, or None if it was not asked for. The desktop offers it ticked if it is `usual`."""
 
@@ -48,7 +48,7 @@ class Output(Parameter):
         return Path(QgsProcessingParameters.parameterAsFileOutput(self.definition(), call.values, call.context))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LayerOutput(Output):
     """`legend` may be a function of the engine's result."""
 
@@ -61,7 +61,7 @@ class LayerOutput(Output):
         return Path(path)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RasterOutput(LayerOutput):
     legend: Legend | Callable[[Any], Legend | None] | None = QUANTITY
 
@@ -72,7 +72,7 @@ class RasterOutput(LayerOutput):
         return ".tif"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TableOutput(LayerOutput):
     """CSV or any vector format. `time` names the column of instants, or those of starts and ends, that animate it."""
 
@@ -85,7 +85,7 @@ class TableOutput(LayerOutput):
         return ".gpkg"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FileOutput(Output):
     filter: str
 
@@ -96,7 +96,6 @@ class FileOutput(Output):
         return f".{self.definition().defaultFileExtension()}"
 
 
-@dataclass(frozen=True)
 class FolderOutput(Output):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterFolderDestination(name, label)
@@ -115,8 +114,7 @@ TABLES = FileOutput(
 )
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(NamedTuple):
     """A number or text for the modeler: the attribute of the engine's result whose name this is in lower case."""
 
     name: str

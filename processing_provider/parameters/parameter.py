@@ -12,7 +12,7 @@ from ...engine.errors import InputError
 from ..translation import tr
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Call:
     """The raw values that QGIS hands to one run."""
 
@@ -20,12 +20,12 @@ class Call:
     context: QgsProcessingContext
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Parameter:
     """Optional unless `required`; a value that is not given reads as `default`.
 
     `about` names the inputs that this value describes, as a unit or a band number does: a dialog forgets it when
-    one of them changes.
+    one of them changes. These classes are made while QGIS starts, so they generate no methods that nothing uses.
     """
 
     name: str

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ...engine.io.zones import Zones
 
 
-@dataclass(frozen=True)
 class Area(Parameter):
     """Without a CRS of its own the rectangle is in that of the raster it is applied to."""
 
@@ -45,7 +44,6 @@ class Area(Parameter):
 EXTENT = Area("EXTENT", "Area of interest", "Only this rectangle is worked on. By default, everything.")
 
 
-@dataclass(frozen=True)
 class Crs(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterCrs(name, label)
@@ -57,7 +55,7 @@ class Crs(Parameter):
         return crs_text(crs) if crs.isValid() else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Shapes(Parameter):
     """Polygons (and with `points`, points too), named by the column that the parameter `named_by` holds."""
 

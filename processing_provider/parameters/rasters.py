@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from ...engine.io.layer import RasterLayer
 
 
-@dataclass(frozen=True)
 class Raster(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterRasterLayer(name, label)
@@ -50,7 +48,6 @@ class Raster(Parameter):
         return [value.name]
 
 
-@dataclass(frozen=True)
 class Rasters(Raster):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMultipleLayers(name, label, QgsProcessing.SourceType.TypeRaster)

@@ -24,7 +24,7 @@ from .parameter import Call, Parameter
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Flag(Parameter):
     default: bool = False
 
@@ -38,7 +38,7 @@ class Flag(Parameter):
         return word in _YES
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Number(Parameter):
     low: float = -math.inf
     high: float = math.inf
@@ -64,7 +64,7 @@ class Number(Parameter):
         return int(number) if self.whole else number
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BandNumber(Number):
     """A band of the raster parameter `of`, from 1."""
 
@@ -80,7 +80,7 @@ class BandNumber(Number):
         return None if str(value) == "-1" else super().convert(value, call)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Choice(Parameter):
     """One of `words`, or with `several`, a list of them."""
 
@@ -109,7 +109,6 @@ class Choice(Parameter):
         return known[plain(value)]
 
 
-@dataclass(frozen=True)
 class Text(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterString(name, label)
@@ -118,7 +117,7 @@ class Text(Parameter):
         return ",".join(map(str, _listed(value))).strip()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Field(Parameter):
     """The name of a column of the layer parameter `of`, or with `several`, a list of names."""
 
@@ -132,7 +131,6 @@ class Field(Parameter):
         return [name for part in _listed(value) for name in str(part).split(";")] if self.several else str(value)
 
 
-@dataclass(frozen=True)
 class Date(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterDateTime(name, label, QgsProcessingParameterDateTime.Type.Date)

@@ -18,6 +18,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QToolBar
 
 from nivalis.plugin import catalogue, step
+from nivalis.plugin.form import project_context
 
 SAMPLE = Path(FACTS["sample"])
 SCENE = next(SAMPLE.glob("*_SR.tif"))
@@ -34,7 +35,7 @@ def _pick(dialog, **values):
     """As if chosen in each widget, one after another."""
     for name, value in values.items():
         plain = str(value) if isinstance(value, Path) else value
-        dialog.step.form.wrappers[name].setParameterValue(plain, qgis.core.QgsProcessingContext())
+        dialog.step.form.wrappers[name].setParameterValue(plain, project_context())
     pause()
     until(lambda: not dialog.step.busy)
 
@@ -83,7 +84,7 @@ def every_step_fits_the_screen_and_runs_on_the_sample():
                 assert all(layer.isValid() for layer in row.run.layers)
                 assert dialog.step.finding.kind == "good", (name, dialog.step.finding.label.text())
             assert dialog.frameGeometry().height() <= 700 and dialog.width() <= 900
-            assert all(wrapper.wrappedWidget().toolTip() for wrapper in dialog.step.form.wrappers.values())
+            assert all(wrapper.wrappedWidget().accessibleName() for wrapper in dialog.step.form.wrappers.values())
             screenshot(f"step-{name}")
             QgsProject.instance().clear()
         dialog.close()
@@ -139,6 +140,9 @@ def a_bad_input_is_explained_in_the_dialog():
     click(dialog.run)
     until(lambda: dialog.step.rows[-1].done)
     assert dialog.step.rows[-1].kind == "failed" and "Traceback" not in dialog.step.rows[-1].label.text()
+    _pick(dialog, INPUT=None)
+    click(dialog.run)
+    assert dialog.step.rows[-1].label.text() == "Scene (INPUT) is needed."
     assert not QgsProject.instance().mapLayers()
 
 
@@ -221,6 +225,7 @@ def every_help_button_opens_its_page_offline():
 
 
 def the_example_chains_are_in_the_toolbox():
+    until(lambda: QgsApplication.processingRegistry().providerById("nivalischains"))
     chains = [one for one in QgsApplication.processingRegistry().algorithms() if one.id().startswith("nivalischains:")]
     assert len(chains) == len(list((Path(step.__file__).parents[1] / "examples").glob("*.model3"))) >= 5
 

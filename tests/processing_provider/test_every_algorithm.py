@@ -51,7 +51,7 @@ def content(path):
 
 
 def test_it_is_documented_and_reports_in_one_plain_page(done):
-    one, values, results = done
+    one, _, results = done
     assert one.name() in (ROOT / "docs" / one.page).read_text(encoding="utf-8")
     assert all(len(parameter.help) > 10 for parameter in one.declared()) and len(one.shortDescription()) > 30
     assert results["SUMMARY"].endswith(".") and " nan" not in results["SUMMARY"]

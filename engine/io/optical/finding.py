@@ -101,5 +101,5 @@ def _grouped(paths: list[str], archive: Path | None = None) -> list[SceneFiles]:
         files.pop("other", None)
         if files.keys() - {"mask", "metadata"}:
             time = next((part.time for part, _ in parts if part.time), None)
-            scenes.append(SceneFiles(posixpath.basename(key), family, time, files, archive and str(archive)))
+            scenes.append(SceneFiles(posixpath.basename(key), family, time, files, str(archive) if archive else None))
     return scenes

@@ -77,10 +77,10 @@ def open_scene(source: SceneInput, options: SceneOptions | None = None) -> Scene
     options = options or SceneOptions()
     layer = None if isinstance(source, SceneFiles) else RasterLayer.of(source)
     found = source if isinstance(source, SceneFiles) else scene_of(os.fspath(source))
-    family = found.family
+    family, crs = found.family, layer.crs if layer else None
 
     def bands_of(name: str) -> list[Band]:
-        bands = gdal_bands(name, layer and layer.crs)
+        bands = gdal_bands(name, crs)
         return layer.override(bands) if layer and Path(layer.name).name == Path(name).name else bands
 
     if "all" in found.files:
@@ -97,9 +97,9 @@ def open_scene(source: SceneInput, options: SceneOptions | None = None) -> Scene
     stack = Stack.of(_filled(replace(chosen[role], name=role), fill) for role in (*COLOURS, SWIR) if role in chosen)
     described = all(chosen[colour].name.lower() == colour for colour in COLOURS)
     stack, scaling = as_reflectance(
-        stack, lambda: family and family.calibration(found.files), options.scale, options.offset, described
+        stack, lambda: family.calibration(found.files) if family else None, options.scale, options.offset, described
     )
-    mask = _mask(found, options, every, layer and layer.crs)
+    mask = _mask(found, options, every, crs)
     files = [*stack.files, *(mask.stack.files if mask else ()), *found.files.values(), *filter(None, [found.archive])]
     scene = Scene(
         found.name,
@@ -163,4 +163,4 @@ def _mask(found: SceneFiles, options: SceneOptions, every: list[Band], crs: str 
     if found.family and "mask" in found.files:
         return cloud_mask(gdal_bands(found.files["mask"], crs), options.mask_type or found.family.mask)
     own = next((band for band in every if band.name.lower() in ("scl", "qa_pixel", "fmask")), None)
-    return own and cloud_mask([own], own.name.lower())
+    return cloud_mask([own], own.name.lower()) if own else None

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from functools import cache
 from pathlib import Path
 
+from ...discovery import modules_of
 from .product import Product
 
 
 @cache
 def products() -> list[Product]:
-    modules = [importlib.import_module(f".{found.name}", __name__) for found in pkgutil.iter_modules(__path__)]
+    modules = modules_of(__name__)
     return sorted((module.PRODUCT for module in modules if hasattr(module, "PRODUCT")), key=lambda found: found.rank)
 
 
