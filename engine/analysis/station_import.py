@@ -120,7 +120,7 @@ def _report(records: Records, frame: pd.DataFrame, stations: int, listed: pd.Dat
     report = Report(
         "Imported stations",
         f"{counted(len(frame), 'record')} from {counted(stations, 'station')}, {period}, with {held}; "
-        f"{verdict if checks else 'nothing was checked'}.",
+        f"{verdict if checks or len(listed) else 'nothing was checked'}.",
         inputs={"Records": observations.label, "Positions": list(map(Path, observations.files[1:])) or "in the table"},
         parameters={"Quality checks": checks},
     )

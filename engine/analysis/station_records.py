@@ -11,9 +11,12 @@ import pandas as pd
 from ..errors import InputError
 from ..io.description import counted
 from ..io.tables.checks import (
+    FLAGGED,
     RANGES,
     Screened,
     complete,
+    flagged_in,
+    listed,
     refuse_wrong_units,
     screen,
     with_swe_from_pressure,
@@ -26,7 +29,7 @@ from ..report.builder import Report
 _REASONS = {
     "no date": "The record's date is empty.",
     "no position": "The record has no coordinates, or its station is not in the table of positions.",
-    "flagged by the agency": "The table's qflag column marks a failed check.",
+    FLAGGED: "The value failed one of NOAA's quality checks.",
     "out of range": "Negative, or beyond anything ever measured.",
     "repeated record": "The same station and time again; the first was kept.",
     "conflicting records": "The same station and time with values more than 10% apart.",
@@ -60,11 +63,11 @@ def checked_records(observations: Observations, checks: bool = True) -> Records:
     frame = with_swe_from_pressure(observations.frame)
     if checks:
         refuse_wrong_units(replace(observations, frame=frame))
-        screened = screen(frame, observations.times)
+        screened = screen(frame, observations.times, flagged_in(observations))
     else:
         values = {name: frame[name].to_numpy() for name in RANGES if name in frame and frame[name].dtype.kind == "f"}
         complete(values)
-        screened = Screened(with_values(frame, values), screen(frame.iloc[:0]).rejected)
+        screened = Screened(with_values(frame, values), listed(frame, flagged_in(observations)))
     lacking = {
         reason: frame[columns].isna().to_numpy().any(axis=1)
         for reason, columns in (("no date", ["date"]), ("no position", ["lon", "lat"]))

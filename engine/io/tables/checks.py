@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from .twins import twin_rows
 ICE_KG_M3 = 917.0
 LIGHTEST_KG_M3 = 20.0
 SHALLOWEST_CM = 5.0  # for a density: below it, the rounding of the depth decides the result
+FLAGGED = "flagged by the agency"
 
 # Somewhat beyond the world's records.
 RANGES = {
@@ -36,6 +37,9 @@ _DEPTH_NOISE_CM, _SWE_NOISE_MM = 10.0, 25.0
 _SAME_READING = 0.1
 
 
+Finding = tuple[np.ndarray, str, np.ndarray, str]  # rows, their column, their values and the reason
+
+
 class Fault(NamedTuple):
     rows: np.ndarray
     column: str
@@ -51,10 +55,10 @@ class Screened:
     twins: tuple[tuple[str, str, float], ...] = ()  # a station, the one it repeats, and the metres between them
 
 
-def screen(frame: pd.DataFrame, times: np.ndarray | None = None) -> Screened:
-    """`times` tell the records of one day apart, where the frame has only their date."""
+def screen(frame: pd.DataFrame, times: np.ndarray | None = None, flagged: Sequence[Finding] = ()) -> Screened:
+    """`times` tell the records of one day apart, where the frame has only their date. `flagged` are listed too."""
     values = {name: frame[name].to_numpy(float, copy=True) for name in RANGES if _is_numeric(frame, name)}
-    series, twins, found = Series.of(frame, times), [], []
+    series, twins, found = Series.of(frame, times), [], list(flagged)
 
     def reject(faults: Iterator[Fault] | list[Fault]) -> None:
         for rows, column, reason in faults:
@@ -74,7 +78,13 @@ def screen(frame: pd.DataFrame, times: np.ndarray | None = None) -> Screened:
     complete(values)
     if DENSITY.name in values:
         reject([Fault(_outside(values, DENSITY.name), DENSITY.name, "impossible density")])
-    return Screened(with_values(frame, values), _listed(frame, found), tuple(twins))
+    return Screened(with_values(frame, values), listed(frame, found), tuple(twins))
+
+
+def flagged_in(observations: Observations) -> list[Finding]:
+    """The values that an agency's own file marks as wrong, which were never read into the frame."""
+    rows = {name: np.flatnonzero(~np.isnan(values)) for name, values in observations.flagged.items()}
+    return [(rows[name], name, values[rows[name]], FLAGGED) for name, values in observations.flagged.items()]
 
 
 def complete(values: dict[str, np.ndarray]) -> None:
@@ -161,7 +171,7 @@ def _flagged(frame: pd.DataFrame, values: dict[str, np.ndarray]) -> Iterator[Fau
     """In tables made from GHCN-Daily, any letter in `qflag` is a failed check."""
     if {"mflag", "qflag"} <= set(frame.columns) and frame["qflag"].dtype == object:
         rows = np.flatnonzero(frame["qflag"].isin(list("DGIKLMNORSTWXZ")))
-        yield from (Fault(rows, name, "flagged by the agency") for name in values)
+        yield from (Fault(rows, name, FLAGGED) for name in values)
 
 
 def _out_of_range(values: dict[str, np.ndarray]) -> Iterator[Fault]:
@@ -215,7 +225,8 @@ def _impossible_pairs(values: dict[str, np.ndarray]) -> Iterator[Fault]:
         yield from (Fault(rows, name, "impossible density") for name in (DEPTH.name, SWE.name))
 
 
-def _listed(frame: pd.DataFrame, found: list[tuple[np.ndarray, str, np.ndarray, str]]) -> pd.DataFrame:
+def listed(frame: pd.DataFrame, found: Sequence[Finding]) -> pd.DataFrame:
+    """One row per value."""
     rows = np.concatenate([np.empty(0, int), *(one[0] for one in found)])
     order = rows.argsort(kind="stable")
     which = np.repeat(np.arange(len(found)), [one[0].size for one in found])[order]

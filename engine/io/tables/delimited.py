@@ -6,7 +6,6 @@ import csv
 import gzip
 import io
 import re
-import unicodedata
 import zlib
 from collections import Counter
 from dataclasses import replace
@@ -14,12 +13,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from charset_normalizer import from_bytes
 
 from ...errors import InputError
 from ...progress import Progress
 from .agencies import ghcn
+from .cells import column_kinds, read_cells
 from .formulas import unshielded
 from .layout import Header, find_header, records
 from .table import MAX_ROWS, Table, Texts, check_size
@@ -35,8 +34,10 @@ _FIRST_LINES = 400
 def read_delimited(path: Path, progress: Progress, most_rows: int | None = None) -> Table:
     """`most_rows` stops early, for a quick look."""
     data = _in_utf8(_contents(path, most_rows), path.name)
+    origins = None
     if ghcn.lacks_header(data[:100].decode(errors="ignore")):
-        data = ghcn.with_header(data.decode()).encode()
+        text, origins = ghcn.with_header(data.decode())
+        data = text.encode()
     first = list(islice(io.StringIO(data[: 2**21].decode(errors="ignore"), newline=""), _FIRST_LINES))
     lines = [line.rstrip("\r\n") for line in first]
     separator = _separator(lines)
@@ -46,11 +47,10 @@ def read_delimited(path: Path, progress: Progress, most_rows: int | None = None)
     check_size(path.name, data.count(b"\n") - _FIRST_LINES if len(data) > MAX_ROWS * 4 else 0, width)
     if not any(map(any, rows[header.first_record :])):
         raise InputError(f"{path.name} has a header but no records. Choose a table with records.")
-    # From the header's own line end: with an empty line in front, pandas 3.1 leaves categories such as 007 as text.
-    body = _Reporting(data, progress)
-    body.seek(len("".join(first[: header.first_record]).encode()) - 1)
-    columns = _columns(body, separator, width, rows[header.first_record :], header, path.name)
+    start = len("".join(first[: header.first_record]).encode())
+    columns = read_cells(data, start, separator, column_kinds(rows[header.first_record :], width), path.name, progress)
     numbers = np.arange(len(columns[0].codes)) + header.first_record + 1
+    numbers = numbers if origins is None else origins[numbers - 1]
     table = Table(path.name, dict(zip(map(str, range(width + 1)), columns, strict=True)), numbers, (str(path),))
     _refuse_surplus(table, len(header.names), separator)
     table = records(table, header._replace(names=[unshielded(name) for name in header.names]))
@@ -79,7 +79,8 @@ def _contents(path: Path, most_rows: int | None) -> bytes:
 
 
 def _in_utf8(data: bytes, label: str) -> bytes:
-    # Tables are mostly digits, which the library's default threshold takes for noise. Valid UTF-8 is no accident.
+    # The library's default threshold takes digits for noise, and its own best guess reads short UTF-8 files as another
+    # encoding; so UTF-8 wins wherever it fits.
     found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
     best = max(found, key=lambda one: "utf_8" in one.could_be_from_charset, default=None)
     if best is not None and ("utf_8" not in best.could_be_from_charset or best.bom):
@@ -128,60 +129,6 @@ def _whole_header(header: Header, lines: list[str], separator: str) -> Header:
     if end - start == 1:
         return header
     return Header(start, _cells(" ".join(lines[start:end]), separator), max(end, header.first_record))
-
-
-def _columns(
-    body: _Reporting, separator: str, width: int, first: list[list[str]], header: Header, label: str
-) -> list[Texts]:
-    """One more column than the widest of the first rows, to catch surplus cells further down."""
-    # As categories, pandas makes no Python string for each cell; but it sorts them, which is slow if all differ.
-    varied = [len({row[at] for row in first if at < len(row)}) > 0.97 * len(first) > 300 for at in range(width + 1)]
-    try:
-        cells = pd.read_csv(
-            body,
-            sep=separator,
-            names=range(width + 1),
-            index_col=False,
-            dtype={at: object if varied[at] else "category" for at in range(width + 1)},
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        number = re.search(r"(?:line|row) (\d+)", str(error))
-        quoted = "EOF inside string" in str(error)
-        where = f", line {int(number[1]) + header.first_record - (not quoted)}" if number else ""
-        problem = "a quotation mark is never closed" if quoted else "there are more cells than the header has names"
-        raise InputError(f"{label}{where}: {problem}. Correct the line.") from None
-    return [_texts(cells[at]) for at in range(width + 1)]
-
-
-class _Reporting(io.BytesIO):
-    """Reports how far pandas has read, and lets the user cancel."""
-
-    def __init__(self, data: bytes, progress: Progress) -> None:
-        super().__init__(data)
-        self._size, self._progress = len(data), progress
-
-    def read(self, size: int | None = -1) -> bytes:
-        self._progress.reach(self.tell() / self._size)
-        return super().read(size)
-
-    read1 = read
-
-
-def _texts(cells: pd.Series) -> Texts:
-    """Without the empty line in front."""
-    if cells.dtype == "category":
-        codes, written = cells.cat.codes.to_numpy()[1:], cells.cat.categories.tolist()
-    else:
-        codes, distinct = pd.factorize(cells.to_numpy()[1:])
-        written = distinct.tolist()
-    stripped = [unicodedata.normalize("NFC", text.strip()) for text in written]
-    if stripped == written:
-        return Texts(codes, written)
-    places, distinct = pd.factorize(np.array(stripped, object))
-    return Texts(places[codes], distinct.tolist())
 
 
 def _refuse_surplus(table: Table, named: int, separator: str) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..blocks import resources
 from .runs import factorized
 from .table import as_text, distinct_headers
 
@@ -32,7 +34,9 @@ class Field(NamedTuple):
 
 def fields_of(table: pd.DataFrame | Mapping[str, Any]) -> dict[str, Field]:
     names, columns = zip(*table.items(), strict=True) if len(table.keys()) else ((), ())
-    return {name: _field(name, column) for name, column in zip(distinct_headers(names), columns, strict=True)}
+    headers = distinct_headers(names)
+    with ThreadPoolExecutor(resources().workers) as threads:
+        return dict(zip(headers, threads.map(_field, headers, columns), strict=True))
 
 
 def _field(name: str, column: Any) -> Field:

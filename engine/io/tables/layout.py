@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
-from .headers import split_unit, unit_named
+from .headers import plain, split_unit, unit_named, words_in
 from .numbers import is_number
 from .table import Table, distinct_headers
 from .times import is_date
@@ -19,6 +20,7 @@ from .times import is_date
 Rows = Sequence[Sequence[str]]
 
 _COMMENT = re.compile(r"#([\s#=*-]|$)")
+_DURATIONS = ("h", "hours", "min", "minutes")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|mean|average):?", re.IGNORECASE)
 
 
@@ -49,7 +51,7 @@ def find_header(rows: Rows, label: str) -> Header:
     for below in wide[1:]:
         if any(map(is_value, rows[below])):
             break
-        if filled(rows[below]) > filled(rows[at]) and not _are_units(rows[below]):
+        if filled(rows[below]) > filled(rows[at]) and not _are_units(rows[below], rows[at]):
             at = below
     names = list(rows[at])
     if _is_record(names):
@@ -60,10 +62,11 @@ def find_header(rows: Rows, label: str) -> Header:
     names[0] = names[0].lstrip("# ") or names[0]
     following, *rest = [below for below in used if below > at] or [at]
     # Units stand above numbers. In a table of words, "C" is a record.
-    if not (_are_units(rows[following]) and any(is_value(cell) for below in rest[:5] for cell in rows[below])):
+    if not (_are_units(rows[following], names) and any(is_value(cell) for below in rest[:5] for cell in rows[below])):
         return Header(at, names, at + 1)
     for place, cell in enumerate(rows[following][: len(names)]):
-        if cell.strip("()[]- ") and split_unit(names[place])[1] != unit_named(cell):
+        stated = _ends_in(names[place], cell) or split_unit(names[place])[1] == unit_named(cell)
+        if cell.strip("()[]- ") and not stated:
             names[place] += f" ({cell.strip('()[] ')})"
     return Header(at, names, following + 1)
 
@@ -100,7 +103,15 @@ def _is_record(row: Sequence[str]) -> bool:
     return is_value(row[0]) or (dates == 1 and sum(map(is_value, cells)) > 1) or (measured and dates > 0)
 
 
-def _are_units(row: Sequence[str]) -> bool:
+def _ends_in(name: str, unit: str) -> bool:
+    return words_in(name)[1:][-1:] == [plain(unit)]
+
+
+def _are_units(row: Sequence[str], names: Sequence[str]) -> bool:
     cells = [cell for cell in row if cell]
-    known = [cell for cell in cells if unit_named(cell)]
+    known = [
+        cell
+        for cell, name in zip_longest(row, names, fillvalue="")
+        if unit_named(cell) or plain(cell) in _DURATIONS or _ends_in(name, cell)
+    ]
     return bool(known) and not any(map(is_value, cells)) and 2 * len(known) >= len(cells) - 2 and known != ["M"]

@@ -31,7 +31,8 @@ class Observations:
     """`frame` has the table's rows in order: the canonical columns, then the user's others.
 
     `columns` and `units` say where each canonical column came from, and `notes` what the user should know.
-    `times` are those of the records as written, with their time of day.
+    `times` are those of the records as written, with their time of day. `flagged` holds, under canonical names, the
+    values that the agency marks as wrong, which are unknown in `frame`.
     """
 
     frame: pd.DataFrame
@@ -41,6 +42,7 @@ class Observations:
     units: dict[str, str]
     notes: tuple[str, ...]
     times: np.ndarray | None = None
+    flagged: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -61,6 +63,7 @@ class _Found:
     used: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     times: np.ndarray | None = None
+    flagged: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def read_observations(
@@ -89,7 +92,7 @@ def read_observations(
     columns = [*canonical.values(), *(table.typed(header) for header in progress.part(1, 1).over(others))]
     frame = pd.DataFrame(dict(zip(distinct_headers([*canonical, *headers]), columns, strict=True)), copy=False)
     files = (*table.files, *table_files(reading.sites))
-    return Observations(frame, table, files, found.columns, found.units, tuple(found.notes), found.times)
+    return Observations(frame, table, files, found.columns, found.units, tuple(found.notes), found.times, found.flagged)
 
 
 def describe_table(
@@ -168,6 +171,8 @@ def _read_quantity(table: Table, quantity: Quantity, needed: bool, found: _Found
         values = table.numbers(match.header, quantity.trace)
         found.values[quantity.name] = values if (factor, offset) == (1, 0) else (values * factor + offset).round(6)
         found.units[quantity.name] = unit
+        if match.header in table.flagged:
+            found.flagged[quantity.name] = (table.flagged[match.header] * factor + offset).round(6)
     found.columns[quantity.name] = match.header
     found.used.append(match.header)
 

@@ -63,7 +63,7 @@ def renamed(table: Table, names: Mapping[str, str]) -> Table:
 
 def from_long(table: Table, quantities: Sequence[Quantity]) -> Table | None:
     """A table with the columns `variable` and `value`, and perhaps `unit`."""
-    variable = table.named("variable", "element", "parameter", "quantity", "measurement", "var", "param")
+    variable = table.named("variable", "element", "datatype", "parameter", "quantity", "measurement", "var", "param")
     value, unit = table.named("value", "values", "wert", "valeur"), table.named("unit", "units", "einheit")
     keys = _identifying(table)
     if not (variable and value and keys) or _holds_measurements(table, quantities):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ import pandas as pd
 
 from ...errors import InputError
 from .headers import plain
-from .numbers import MISSING, Unreadable, decimal_marks, parse_numbers, without_sentinels
+from .numbers import Unreadable, decimal_marks, parse_numbers, without_sentinels
 from .runs import factorized
 from .source import AUTOMATIC, Reading
 from .times import parse_clocks, parse_times
@@ -61,7 +61,10 @@ Column = Texts | np.ndarray  # an array holds numbers or datetime64, from a sour
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`lines` holds each row's line in the file, or its number in a layer. `preamble` stood above the header."""
+    """`lines` holds each row's line in the file, or its number in a layer. `preamble` stood above the header.
+
+    `flagged` holds, under a column's header, the values that the agency marks as wrong; the column itself lacks them.
+    """
 
     label: str
     columns: dict[str, Column]
@@ -72,6 +75,7 @@ class Table:
     reading: Reading = AUTOMATIC
     notes: tuple[str, ...] = ()
     row_word: str = "line"
+    flagged: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -98,7 +102,8 @@ class Table:
         """The rows that a mask or indexes choose."""
         columns = {name: _rows(column, kept) for name, column in self.columns.items()}
         points = self.points and Points(self.points.x[kept], self.points.y[kept], self.points.crs)
-        return replace(self, columns=columns, lines=self.lines[kept], points=points)
+        flagged = {name: values[kept] for name, values in self.flagged.items()}
+        return replace(self, columns=columns, lines=self.lines[kept], points=points, flagged=flagged)
 
     def texts(self, header: str) -> Texts:
         column = self.columns[header]
@@ -147,9 +152,6 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame({header: self.typed(header) for header in self.columns}, copy=False)
-
-    def is_empty(self, header: str) -> bool:
-        return not self.texts(header).where(lambda text: text.lower() not in MISSING).any()
 
     def refusal(self, row: int, header: str, problem: str) -> InputError:
         texts = self.texts(header)

@@ -15,6 +15,7 @@ from osgeo import gdal
 
 from ...errors import OutputError
 from ...progress import SILENT, Progress
+from ..blocks import run_blocks, using
 from ..guard import writing
 from ..staging import FilePath
 from .fields import Field, fields_of
@@ -80,13 +81,16 @@ def _write_text(path: Path, fields: Layer, separator: str, progress: Progress) -
 
     ends = [*[separator] * (len(fields) - 1), "\n"]
     columns = [(field.codes, cells(field, end)) for field, end in zip(fields.values(), ends, strict=False)]
-    with path.open("wb") as file:
+    step = _CELLS_PER_STEP // len(ends) + 1
+
+    def lines(start: int) -> bytes:
+        parts = [np.asarray(texts.take(codes[start : start + step]), bytes) for codes, texts in columns]
+        return np.rec.fromarrays(parts).tobytes().translate(None, b"\0")
+
+    with path.open("wb") as file, using(executor=None, cluster_threads=0):
         file.write((separator.join(map(cell, fields)) + "\n").encode(errors="replace"))
-        step = _CELLS_PER_STEP // len(ends) + 1
-        for start in progress.over(range(0, len(columns[0][0]) if columns else 0, step)):
-            parts = [texts.take(codes[start : start + step]) for codes, texts in columns]
-            rows = np.rec.fromarrays([np.asarray(part, bytes) for part in parts])
-            file.write(rows.tobytes().translate(None, b"\0"))
+        for _, text in run_blocks(lines, range(0, len(columns[0][0]) if columns else 0, step), progress):
+            file.write(text)
     if path.suffix.lower() == ".csv":
         # With the types beside it, QGIS keeps station 007 as text and can animate the dates.
         path.with_suffix(".csvt").write_text(",".join(field.kind for field in fields.values()), encoding="utf-8")

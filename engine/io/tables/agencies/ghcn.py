@@ -5,10 +5,13 @@ from __future__ import annotations
 import calendar
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ..reshaping import pivoted
+from ..headers import matches
+from ..quantities import LAT, LON
+from ..reshaping import pivoted, renamed
 from ..table import Table, Texts
 
 # Each element's header, and the size of its stored unit.
@@ -30,21 +33,25 @@ def lacks_header(text: str) -> bool:
     return bool(_MONTH_LINE.match(text) or _DAY_LINE.match(text))
 
 
-def with_header(text: str) -> str:
-    """As CSV with a row per element and day. In a .dly file a line is a month, with eight characters a day."""
+def with_header(text: str) -> tuple[str, np.ndarray]:
+    """As CSV with a row per element and day, and the line of the file that each of its lines comes from.
+
+    In a .dly file a line is a month, with eight characters a day.
+    """
     if _DAY_LINE.match(text):
-        return _HEADER + text
-    rows = [_HEADER]
-    for line in filter(str.strip, text.splitlines()):
+        return _HEADER + text, np.arange(len(text.splitlines()) + 1)
+    rows, origins = [_HEADER], [0]
+    for number, line in enumerate(text.splitlines(), 1):
         found = _MONTH_LINE.match(line)
-        if found is None:
+        if found is None and line.strip():
             rows.append(f"{line[:11]},{line[11:21]},SNWD,\n")  # refused later, as no date
-        elif found[4] in _ELEMENTS:
+        elif found and found[4] in _ELEMENTS:
             station, year, month, element, days = found.groups()
             for day in range(calendar.monthrange(int(year) or 1, int(month))[1]):
                 cell = days[8 * day : 8 * day + 8].ljust(8)
                 rows.append(f"{station},{year}{month}{day + 1:02},{element},{cell[:5]},{cell[5]},{cell[6]}\n")
-    return "".join(rows)
+        origins += [number] * (len(rows) - len(origins))
+    return "".join(rows), np.array(origins)
 
 
 def records(table: Table) -> Table | None:
@@ -56,38 +63,43 @@ def _by_element(table: Table) -> Table | None:
     date = table.named("date")
     if not (element and value and date) or table.named("unit", "units"):
         return None
-    # NRCS and NOAA's web service use the same codes with other units, but only the archive's are all whole numbers.
+    # NRCS and NOAA's web service use the same codes with other units, but only the archive writes no decimal point.
     elements = table.texts(element)
     if not set(elements.distinct) & set(_ELEMENTS) or "WTEQ" in elements.distinct:
         return None
-    values = table.numbers(value)
-    if np.any(values % 1 > 0):
+    if _has_decimals(table, value):
         return None
     after = table.names[table.names.index(value) + 1 :]
     flag = table.named("q_flag") or (after[1] if len(after) >= 3 else None)
     failed = table.texts(flag).where(lambda text: len(text) == 1) if flag else np.zeros(len(table), bool)
     headers, sizes = zip(*(_ELEMENTS.get(name, ("", 1.0)) for name in elements.distinct), strict=True)
-    values = np.where(failed, np.nan, values * np.array(sizes)[elements.codes])
+    values = table.numbers(value) * np.array(sizes)[elements.codes]
     station = table.named("station", "id", "station_id")
-    result = pivoted(table, [*filter(None, [station]), date], Texts(elements.codes, list(headers)), values)
-    columns = {"station" if name == station else name: column for name, column in result.columns.items()}
-    return _noting(replace(result, columns=columns), failed & elements.where(_ELEMENTS.get))
+    position = [found.header for axis in (LON, LAT) for found in matches(table.names, axis)]
+    spread = partial(pivoted, table, [*filter(None, [station]), date, *position], Texts(elements.codes, list(headers)))
+    result = spread(np.where(failed, np.nan, values))
+    if failed.any():
+        wrong = spread(np.where(failed, values, np.nan))
+        result = replace(result, flagged={name: wrong.numbers(name) for name in wrong.names if name in headers})
+    return renamed(result, {station: "station"} if station else {})
 
 
 def _by_day(table: Table) -> Table | None:
     """The archive's own CSV, whose numbers are whole. Orders from Climate Data Online do not say their units."""
     present = [name for name in _ELEMENTS if {name, f"{name}_ATTRIBUTES"} <= set(table.names)]
-    if not present or any("." in text for name in present for text in table.texts(name).distinct):
+    if not present or any(_has_decimals(table, name) for name in present):
         return None
     columns = {name: table.columns[name] for name in table.names[:6] if name.split("_")[0] not in _ELEMENTS}
     columns = {"elevation_m" if name == "ELEVATION" else name: column for name, column in columns.items()}
-    failures = []
+    flagged = {}
     for name in present:
-        failures.append(table.texts(f"{name}_ATTRIBUTES").where(re.compile(r"[^,]*,[A-Z]").match))
-        columns[_ELEMENTS[name][0]] = np.where(failures[-1], np.nan, table.numbers(name) * _ELEMENTS[name][1])
-    return _noting(replace(table, columns=columns), np.array(failures))
+        header, size = _ELEMENTS[name]
+        values = table.numbers(name) * size
+        failed = table.texts(f"{name}_ATTRIBUTES").where(re.compile(r"[^,]*,[A-Z]").match)
+        columns[header], flagged[header] = np.where(failed, np.nan, values), np.where(failed, values, np.nan)
+    return replace(table, columns=columns, flagged=flagged)
 
 
-def _noting(table: Table, failed: np.ndarray) -> Table:
-    note = f"{failed.sum():,} values in {table.label} failed NOAA's quality checks and are unknown."
-    return replace(table, notes=(*table.notes, note)) if failed.any() else table
+def _has_decimals(table: Table, header: str) -> bool:
+    """Depths in inches are mostly whole, but are written as 5.0."""
+    return any("." in text for text in table.texts(header).distinct)

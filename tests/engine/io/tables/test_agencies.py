@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from nivalis.engine.analysis.station_import import import_stations
+from nivalis.engine.errors import InputError
 from nivalis.engine.io.tables.source import Reading
 
 DLY = "USC00011084202402{}" + "{:>5}   " + "  250 I " + "-9999   " * 29
@@ -30,6 +31,28 @@ def test_made_up_files(tmp_path, family):
     frame = import_stations(tmp_path / "a.txt").frame
     station = "USC00011084" if "USC" in MADE_UP[family] else "9"
     assert frame[["station", "date", "depth_cm"]].to_numpy().tolist() == [[station, pd.Timestamp("2024-02-01"), 12.7]]
+
+
+@pytest.mark.parametrize("checks", [True, False])
+@pytest.mark.parametrize(("family", "line"), [("ghcn dly", 1), ("ghcn by station", 2), ("ghcn by day", 3)])
+def test_values_that_noaa_flagged_are_listed(tmp_path, family, line, checks):
+    (tmp_path / "a.txt").write_text(MADE_UP[family])
+    result = import_stations(tmp_path / "a.txt", rejected=tmp_path / "r.csv", checks=checks)
+    listed = pd.read_csv(tmp_path / "r.csv").drop(columns="station").to_numpy().tolist()
+    assert listed == [[line, "2024-02-02", "depth_cm", 25.0, "flagged by the agency"]]
+    assert result.frame["depth_cm"].tolist() == [12.7]
+
+
+def test_a_row_per_element_keeps_its_position(tmp_path):
+    (tmp_path / "a.csv").write_text("id,date,element,value,latitude,longitude\nA,20240201,SNWD,127,45.5,-110.5\n")
+    frame = import_stations(tmp_path / "a.csv").frame
+    assert frame[["lon", "lat", "depth_cm"]].to_numpy().tolist() == [[-110.5, 45.5, 12.7]]
+
+
+def test_whole_inches_from_noaas_web_service_are_not_taken_for_millimetres(tmp_path):
+    (tmp_path / "a.csv").write_text("date,datatype,station,value\n2024-02-01,SNWD,A,5.0\n2024-02-02,SNWD,A,12.0\n")
+    with pytest.raises(InputError, match="DEPTH_UNIT"):
+        import_stations(tmp_path / "a.csv")
 
 
 def test_revised_swe_replaces_cdecs_raw_reading(tmp_path):

@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nivalis.engine.errors import Cancelled, InputError
-from nivalis.engine.io.tables import delimited, table
+from nivalis.engine.io.blocks import using
+from nivalis.engine.io.tables import cells, delimited, table
 from nivalis.engine.io.tables import quantities as q
 from nivalis.engine.io.tables.observations import describe_table, read_observations
 from nivalis.engine.io.tables.reading import read_table
@@ -216,10 +217,40 @@ def test_a_wide_table_must_say_what_it_holds(read):
         read("date,007,07\n2024-01-05,10,30\n", sites=SITES)
 
 
+def test_a_short_utf8_file_is_not_taken_for_another_encoding(read):
+    content = "station,date,depth_cm,t\nМазо,2024-01-01,1.5,-3.1\nМазо,2024-01-02,2.5,-3.1\n"
+    assert read(content, (q.DATE, q.DEPTH))["station"][0] == content.splitlines()[1][:4]
+
+
+@pytest.mark.parametrize(("header", "name"), [("fog_h", "fog_h"), ("fog", "fog (h)")])
+def test_a_row_of_units_with_durations(tmp_path, header, name):
+    (tmp_path / "a.csv").write_text(f"start,{header}\n,h\n2024-01-01,3\n")
+    assert read_table(tmp_path / "a.csv").numbers(name).tolist() == [3]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_file_read_in_parts_gives_the_same_records_and_lines(monkeypatch, tmp_path, end):
+    rows = ["Title", "station,count", *(f"{number % 7:03} ,{number}" if number % 9 else "" for number in range(500))]
+    (tmp_path / "a.csv").write_bytes(end.join(rows).encode())
+    whole = read_table(tmp_path / "a.csv")
+    monkeypatch.setattr(cells, "_LEAST_PART_BYTES", 10)
+    for workers in (2, 3, 8):
+        with using(workers=workers):
+            parts = read_table(tmp_path / "a.csv")
+        pd.testing.assert_frame_equal(parts.frame(), whole.frame())
+        np.testing.assert_array_equal(parts.lines, whole.lines)
+    (tmp_path / "a.csv").write_bytes(end.join([*rows, "a,1,2,3,4"]).encode())
+    with using(workers=3), pytest.raises(InputError, match="line 503: there are more cells"):
+        read_table(tmp_path / "a.csv")
+
+
 def test_limits_and_cancel(read, monkeypatch, tmp_path):
     read(CLEAN)
     with pytest.raises(Cancelled):
         read_table(tmp_path / "records.csv", progress=Progress(is_cancelled=lambda: True))
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="more than 2 columns"):
+        patch.setattr(table, "MAX_COLUMNS", 2)
+        read(CLEAN)
     monkeypatch.setattr(table, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="more than 2 rows"):
         read(CLEAN)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal, ogr
 
-from nivalis.engine.errors import OutputError
+from nivalis.engine.errors import InputError, OutputError
 from nivalis.engine.io.staging import Staging
 from nivalis.engine.io.tables import quantities as q
 from nivalis.engine.io.tables.observations import read_observations
@@ -107,3 +107,13 @@ def test_a_full_disk_is_noticed(tmp_path, ending):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_workbook_over_a_limit_is_refused(tmp_path, monkeypatch):
+    write_table(tmp_path / "a.xlsx", {"count": [1, 2, 3]})
+    monkeypatch.setattr("nivalis.engine.io.tables.workbook.MAX_BYTES", 50)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_table(tmp_path / "a.xlsx")
+    monkeypatch.setattr("nivalis.engine.io.tables.writing._SHEET_ROWS", 2)
+    with pytest.raises(OutputError, match="more than 2 rows"):
+        write_table(tmp_path / "b.xlsx", {"count": [1, 2, 3]})
