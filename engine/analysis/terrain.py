@@ -13,6 +13,7 @@ from ..io import crs as systems
 from ..io.band import Band
 from ..io.grid import Grid, Window
 from ..io.stack import Stack
+from ..io.tables.headers import words_in
 
 TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
 GATHERS_FROM = 3.9  # DEM cells in one cell: twice as coarse, less rounding
@@ -21,6 +22,7 @@ _CELLS_AT_ONCE = 120_000
 _LATTICE_M = 4_000.0  # a projection is as good as linear over this distance
 # Lower and higher than any land: what lies beyond is an undeclared nodata value such as −9999.
 _LAND_M = (-500.0, 9_000.0)
+_LOWEST_CODE = 9_990.0  # of those above land, such as 9999; a DEM in feet passes through the values below it
 
 
 def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) -> Stack:
@@ -28,16 +30,27 @@ def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) 
 
     On a `grid` at least twice as coarse as the DEM, each cell sums up the DEM cells whose centres it holds, and is
     unknown if they cover less than `min_coverage` of it. Otherwise the deviations are those of 3 × 3 DEM cells.
-    A DEM that states no unit is taken to be in metres.
+    A DEM that states no unit is in metres, as nearly all are, unless its CRS, its name or its values suggest feet.
     """
     if len(dem) != 1:
         raise InputError(f"{dem.label} has {len(dem)} bands, but a DEM has one. Choose a layer of elevations.")
     dem = dem.in_unit("m") if dem.unit else dem
+    if not dem.unit and not systems.is_geographic(dem.grid.crs) and 0.3 < systems.metres_per_unit(dem.grid.crs) < 0.31:
+        raise _perhaps_feet(dem, "its CRS is in feet")
+    if not dem.unit and {"ft", "feet"} & set(words_in(dem.label)):
+        raise _perhaps_feet(dem, "its name speaks of feet")
     grid = grid or dem.grid
     dem.on(grid)  # refuses a grid elsewhere
     coarse = dem_cells_per_cell(dem.grid, grid) >= GATHERS_FROM
     source = _Gathered(dem, grid, min_coverage) if coarse else _Resampled(dem, grid)
     return Stack.of(Band(source, index, name, unit=unit) for index, (name, unit) in enumerate(TERRAIN_UNITS.items()))
+
+
+def _perhaps_feet(dem: Stack, evidence: str) -> InputError:
+    return InputError(
+        f"{dem.label} does not state the unit of its elevations, and {evidence}. Set the band's unit, or in "
+        "Terrain predictors choose it (UNIT)."
+    )
 
 
 def dem_cells_per_cell(dem: Grid, grid: Grid) -> float:
@@ -64,7 +77,11 @@ class _Terrain:
     def surface(self, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """On the DEM's cells: elevation, slope in degrees, and the east and north parts of the way downhill."""
         heights = self.dem.read(window.grown(1))[0]
-        heights[(heights < _LAND_M[0]) | (heights > _LAND_M[1])] = np.nan
+        beyond = (heights < _LAND_M[0]) | (heights > _LAND_M[1])
+        odd = heights[beyond]
+        if not self.dem.unit and np.any((odd > _LAND_M[1]) & (odd < _LOWEST_CODE)):
+            raise _perhaps_feet(self.dem, f"they pass {_LAND_M[1]:,.0f}, as only feet do")
+        heights[beyond] = np.nan
         across, down = _rise(heights), _rise(heights.T).T
         per_metre = _smooth(self._cells_per_metre, self.dem.grid, window, np.float32)
         east, north = across * per_metre[0] + down * per_metre[1], across * per_metre[2] + down * per_metre[3]

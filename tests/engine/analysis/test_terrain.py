@@ -36,7 +36,7 @@ def test_a_plane_has_its_true_slope_and_aspect_in_any_crs(tmp_path, crs, cell, s
     heights[3, 3] = -9999
     placing = (grid.west, cell, 0, grid.extent.south, 0, cell) if south_up else grid.geotransform
     terrain = terrain_on(
-        open_raster(write(tmp_path / "dem.tif", heights[:: -1 if south_up else 1], placing, crs))
+        open_raster(write(tmp_path / "dem.tif", heights[:: -1 if south_up else 1], placing, crs, unit="m"))
     ).read()
     known = heights > 0
     assert np.isnan(terrain[:, 3, 3]).all()
@@ -84,6 +84,18 @@ def test_the_file_does_not_depend_on_the_blocks(tmp_path, grid):
     np.testing.assert_array_equal(read(tmp_path / "a.tif"), read(tmp_path / "b.tif"))
     assert descriptions(tmp_path / "a.tif") == ["elevation", "slope", "aspect", "elevation_sd", "slope_sd"]
     assert np.nanmean(read(tmp_path / "a.tif")[0]) == pytest.approx(HILLS.mean(), abs=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "crs", "rise", "evidence"),
+    [("dem", f"{LOCAL} +units=us-ft", 0, "CRS"), ("dem_ft", LOCAL, 0, "name"), ("dem", LOCAL, 7000, "pass 9,000")],
+)
+def test_a_dem_without_a_unit_that_looks_like_feet_is_refused(tmp_path, name, crs, rise, evidence):
+    dem = write(tmp_path / f"{name}.tif", HILLS + rise, FINE.geotransform, crs)
+    with pytest.raises(InputError, match=rf"{name}\.tif does not state the unit.*{evidence}.*UNIT"):
+        terrain_predictors(dem, tmp_path / "a.tif")
+    terrain_predictors(dem, tmp_path / "a.tif", unit="ft")
+    np.testing.assert_allclose(read(tmp_path / "a.tif")[0], (HILLS + rise) * 0.3048, rtol=1e-5)
 
 
 def test_bad_dems_are_refused(tmp_path):
