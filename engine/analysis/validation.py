@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io import units
-from ..io.description import counted, describe, quantity_of
+from ..io.description import counted, describe, quantity_of, step_of
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
@@ -29,6 +29,8 @@ from .sampling import sample_stacks, why_unknown
 from .station_records import checked_records, require_one_of
 from .validation_groups import groups_of
 from .validation_report import Comparison, validation_report
+
+_STATISTICS = {"mean", "maximum", "cv", "anomaly"}
 
 
 @dataclass(frozen=True)
@@ -139,12 +141,21 @@ def _measured(stack: Stack, chosen: str | None, observations: Observations) -> Q
     return quantity
 
 
+def _is_by_period(stack: Stack) -> bool:
+    return stack.is_dated and len(stack) > 1 and np.datetime_data(step_of(stack.dates).dtype)[0] in "MY"
+
+
 def _comparable(stack: Stack, measured: Quantity, unit: str, parameter: str) -> Stack:
     stated = _stated(stack)
     if measured is not OBSERVED and stated not in (None, measured):
         raise InputError(f"{stack.label} holds {stated.label}, not {measured.label}. Choose maps of one quantity.")
     if not stack.is_dated and len(stack) > 1:
         raise InputError(f"{stack.label} has {len(stack)} bands without dates. Use one band, or a dated stack.")
+    if _is_by_period(stack) and _STATISTICS.intersection(words_in(stack.names[0])):
+        raise InputError(
+            f"{stack.label} holds {stack.names[0]} over months or years, and a station record is of one day. "
+            "Validate the daily stack; its scores are given by month and year."
+        )
     if unit and not stack.unit and measured is not OBSERVED:
         raise InputError(f"{stack.label} does not state its unit. Choose it ({parameter}).")
     return stack.in_unit(unit) if unit and stack.unit else stack
@@ -168,6 +179,11 @@ def _paired(
             and pairs.drop_duplicates(["station", DATE.name])["station"].duplicated().any()
         ):
             raise InputError(f"{stack.label} has no date, and the stations have several. Give the map's date (DATE).")
+        if _is_by_period(stack):
+            cautions.append(
+                f"{stack.label} has one map a month or year, and each was compared with the records of its own day. "
+                "If the maps are means over their periods, the scores do not hold."
+            )
         step = progress.part(done / len(maps), (done + 1) / len(maps))
         values = sample_stacks({column: stack}, pairs, bilinear=bilinear, progress=step)[column]
         gaps = why_unknown(stack, pairs, values)

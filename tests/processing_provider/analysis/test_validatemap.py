@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 
 from nivalis.engine.analysis.validation import validate_map
 from nivalis.engine.errors import InputError
+from nivalis.engine.io.grid import Grid
 from nivalis.engine.io.tables.source import Reading
+from nivalis.engine.io.writer import StackWriter
 from support import rasters
 
 DEGREES = {"transform": (8, 1, 0, 46, 0, -1), "crs": "EPSG:4326"}
@@ -118,3 +121,18 @@ def test_the_example_chain(run, sample, tmp_path):
     pairs = pd.read_csv(files["residuals"])
     assert len(pairs) == 12 * 274 - 9
     assert pairs["observed"].corr(pairs["estimated"]) > 0.9
+
+
+def test_monthly_means_are_not_scored_against_the_first_day_of_the_month(stations, tmp_path):
+    months = [date(2024, 1, 1), date(2024, 2, 1)]
+
+    def monthly(variable):
+        with StackWriter(
+            tmp_path / "a.tif", Grid("EPSG:4326", 8, 46, 1, 1, 1, 2), months, "mm", variable=variable
+        ) as out:
+            out.write(np.full((2, 1, 2), 100, np.float32))
+        return validate_map(tmp_path / "a.tif", stations)
+
+    assert "one map a month" in " ".join(monthly("swe").report.cautions)
+    with pytest.raises(InputError, match="swe_mean over months or years"):
+        monthly("swe_mean")
