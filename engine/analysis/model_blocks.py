@@ -44,20 +44,20 @@ class Mapper:
         mapped = answer != NO_CLASS if answer.dtype == np.uint8 else ~np.isnan(answer)
         if probability is not None and any(stack.is_dated for stack in self.stacks.values()):
             probability = probability.max(axis=0)
-        counts: Counter[object] = Counter({"mapped": np.count_nonzero(mapped)})
+        counts: Counter[object] = Counter({"mapped": _count(mapped)})
         for entry in card.classes:
-            counts["class", entry.value] = np.count_nonzero(answer == entry.value)
+            counts["class", entry.value] = _count(answer == entry.value)
         outside = np.zeros(mapped.shape, bool)
         for feature, beyond in zip(card.features, model.outside_by_feature(values).values(), strict=True):
             own = values[feature.name]
             outside |= beyond
-            counts["outside", feature.name] = np.count_nonzero(beyond & mapped)
-            counts["known", feature.name] = np.count_nonzero(own == own) * (mapped.size // own.size)
+            counts["outside", feature.name] = _count(beyond & mapped)
+            counts["known", feature.name] = _count(own == own) * (mapped.size // own.size)
             if counts["outside", feature.name] and feature.low is not None and feature.high is not None:
                 reach = (_FAR + 0.5) * (feature.high - feature.low) or np.inf
                 far = np.abs(own - np.float32((feature.low + feature.high) / 2)) > reach
-                counts["far", feature.name] = np.count_nonzero(far & mapped)
-        counts["outside"] = np.count_nonzero(outside & mapped)
+                counts["far", feature.name] = _count(far & mapped)
+        counts["outside"] = _count(outside & mapped)
         # Without a training range, whether a cell is within it is unknown.
         flags = outside.view(np.uint8) | (~(mapped & model.card.has_ranges)).view(np.uint8) * np.uint8(NO_CLASS)
         if card.classes and answer.dtype != np.uint8:
@@ -80,3 +80,7 @@ class Mapper:
         physical = {name: static[name].bands[0].physical(plane) for name, plane in packed.items()}
         small = all(plane.itemsize <= 2 for plane in planes)
         return {**values, **physical}, packed if small and not values else {}
+
+
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))

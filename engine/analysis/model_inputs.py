@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from pathlib import Path
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from ..io.stack import Stack
 from ..learning.card import Feature
 from ..learning.model import Model
 from ..progress import SILENT, Progress
-from .predictors import kind_of, without_date
+from .predictors import called_after, kind_of, without_date
 
 # A lone map this far from the other dates is a survey, such as a canopy height; a nearer one is a day mixed up.
 _UNRELATED = np.timedelta64(31, "D")
@@ -64,7 +63,8 @@ def model_inputs(
     opened = _renamed([open_bands(source, progress) for source in sources], band_names)
     offered = [named for source, bands in zip(sources, opened, strict=True) for named in _variables(source, bands)]
     grid, found = offered[0][1].clipped(extent).grid, _matched(model, offered)
-    stacks, left_out = {}, []
+    stacks: dict[str, Stack] = {}
+    left_out: list[tuple[str, str]] = []
     for feature in model.card.features:
         series = open_series(found[feature.name], progress=progress)
         converted = _in_unit(series.stack, feature, stated.get(_key(feature.name)))
@@ -94,7 +94,7 @@ def _renamed(rasters: list[list[Band]], names: Sequence[str]) -> list[list[Band]
 
 
 def _variables(source: StackInput, bands: Sequence[Band]) -> list[tuple[str, Stack]]:
-    """Each variable by its name. A file's only variable also goes by the name of the file."""
+    """Each variable by its name. The only one of a file or folder is also called after it, as in a training table."""
     variables = defaultdict(list)
     for band in bands:
         variables[band.name, () if band.time else band.source.files].append(band)
@@ -102,7 +102,9 @@ def _variables(source: StackInput, bands: Sequence[Band]) -> list[tuple[str, Sta
     named = [(name, Stack(grid or own[0].source.grid, tuple(own))) for (name, _), own in variables.items()]
     per_file = Counter(stack.files for _, stack in named)
     alone = [one for _, one in named if per_file[one.files] == len(one.files) == 1 and (one.is_dated or len(one) == 1)]
-    return [*named, *((Path(stack.files[0]).stem, stack) for stack in alone)]
+    if len(named) == 1 and named[0][1].files and named[0][1].is_dated:
+        return [*named, (called_after(source, named[0][1]), named[0][1])]
+    return [*named, *((called_after(stack.files[0], stack), stack) for stack in alone)]
 
 
 def _matched(model: Model, offered: Sequence[tuple[str, Stack]]) -> dict[str, Stack]:

@@ -61,7 +61,7 @@ def apply_model(
     dates = list(leading.dates) if leading.is_dated else []
     name = card.target or ("class" if card.classes else "prediction")
     counts: Counter[object] = Counter()
-    files = [*inputs.files, *([model.path] if model.path else [])]
+    files: list[FilePath] = [*inputs.files, *([model.path] if model.path else [])]
     with Staging([output, probability, outside, report], files) as staging:
         with ExitStack() as opened:
 

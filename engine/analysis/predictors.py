@@ -71,10 +71,16 @@ def holding_days(name: str, stack: Stack) -> int:
     return int(step.astype(int)) * _DAYS[np.datetime_data(step.dtype)[0]] - 1
 
 
+def called_after(source: StackInput, stack: Stack) -> str:
+    """The name of a variable that has none: its folder's, or its file's."""
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        return Path(source).name
+    return Path(stack.label).name.split(".")[0]
+
+
 def _named(source: StackInput, progress: Progress) -> Iterator[tuple[str, Stack]]:
     for name, stack in open_stacks(source, progress=progress).items():
-        folder = isinstance(source, str | Path) and Path(source).is_dir()
-        name = name or (Path(source).name if folder else Path(stack.label).name.split(".")[0])  # type: ignore[arg-type]
+        name = name or called_after(source, stack)
         if stack.is_dated or len(stack) == 1:
             yield name, stack
         else:
