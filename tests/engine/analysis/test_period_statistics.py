@@ -124,3 +124,10 @@ def test_real_march_mean(data, tmp_path):
     period_statistics(data("swe/globsnow3-cubes/globsnow3_greatlakes_72x72_19991011_20130524.nc"), tmp_path / "a.tif")
     band = descriptions(tmp_path / "a.tif").index("2008-03-01")
     assert read(tmp_path / "a.tif")[band, 43, 49] == pytest.approx(126.032, abs=5e-4)
+
+
+def test_a_table_over_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("nivalis.engine.analysis.period_statistics.MOST_ROWS", 35)
+    with pytest.raises(InputError, match="over 35 rows"):
+        period_statistics(STACK, tmp_path / "a.tif", period="month")
+    assert not any(tmp_path.iterdir())

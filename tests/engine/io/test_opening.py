@@ -155,21 +155,27 @@ def test_an_archive_is_read_like_its_folder(folder, tmp_path, kind):
         open_stack(archive)
 
 
+@pytest.mark.parametrize("member", ["../../data.nc", "..\\..\\data.nc", "{}/data.nc", "C:/data.nc"])
 @pytest.mark.parametrize("name", ["a.zip", "a.tar"])
-def test_members_are_unpacked_only_into_a_temporary_folder_which_is_removed(tmp_path, monkeypatch, name):
+def test_members_are_unpacked_only_into_a_temporary_folder_which_is_removed(tmp_path, monkeypatch, name, member):
+    member = member.format(tmp_path.as_posix())
     scratch = tmp_path / "one" / "two"
     scratch.mkdir(parents=True)
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     cube = write_cube(tmp_path / "cube.nc", np.ones((1, 2, 2)), [0])
     if name == "a.zip":
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
-            archive.writestr("../../data.nc", cube.read_bytes())
+            archive.writestr(member, cube.read_bytes())
     else:
         with tarfile.open(tmp_path / name, "w") as archive:
-            archive.add(cube, "../../data.nc")
+            link = tarfile.TarInfo("link.nc")
+            link.type, link.linkname = tarfile.SYMTYPE, str(cube)
+            archive.addfile(link)
+            archive.add(cube, member)
     stack = open_stack(tmp_path / name)
     assert (firsts(stack), stack.files) == ([1], (str(tmp_path / name),))
-    assert [path.parent.parent for path in tmp_path.rglob("data.nc")] == [scratch]
+    assert [scratch in path.parent.parents for path in tmp_path.rglob("data.nc")] == [True]
+    assert not any(tmp_path.rglob("link.nc"))
     del stack
     gc.collect()
     assert not any(scratch.iterdir())
@@ -191,3 +197,10 @@ def test_opening_a_geotiff_imports_no_heavy_library(folder):
     script += "print(sorted({'pandas', 'scipy', 'matplotlib'} & set(sys.modules)))"
     done = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"
+
+
+@pytest.mark.parametrize(("limit", "what"), [("folders.MOST_FILES", "files"), ("gathering.MOST_BANDS", "maps")])
+def test_a_folder_over_a_limit_is_refused(folder, monkeypatch, limit, what):
+    monkeypatch.setattr(f"nivalis.engine.io.{limit}", 2)
+    with pytest.raises(InputError, match=f"over 2 {what}"):
+        open_stack(folder)
