@@ -71,7 +71,7 @@ def detection_report(
     headings = {"zone": "Zone", "previous_date": "From", "date": "To", "similarity": "Similarity", "ssim": "SSIM"}
     headings |= {"swe_change_mm": "SWE change (mm)", "changed": "Changed", "event": "Event"}
     largest = {heading: list(table[name][lowest]) for name, heading in headings.items() if name in table}
-    report.table("The largest changes", largest)
+    report.table("The least similar pairs", largest)
     add_card(report, work.model)
     _add_omissions(report, source, work, zones, lag)
     return report
@@ -98,7 +98,7 @@ def _answer(table: Table, lag: int, zones: int) -> str:
         return answer
     zone = f" in {table['zone'][lowest]}" if "zone" in table else ""
     return (
-        f"{answer} The largest change ended on {day_text(table['date'][lowest])}{zone}, "
+        f"{answer} The least similar pair ended on {day_text(table['date'][lowest])}{zone}, "
         f"when mean SWE moved by {table['swe_change_mm'][lowest]:+.1f} mm."
     )
 

@@ -23,6 +23,10 @@ CELL_M = 25_000.0
 # Models leave rounding errors below zero. Anything lower is a flag, like GlobSnow's −1 for water.
 _LOWEST_MM = -0.5
 _DEEPEST_MEAN_MM = 15_000.0
+# Fill values that a file may not declare. SNODAS also sticks at 32767 on glaciers.
+_FILLS = (9999, 32767, 65535, 99999)
+_FLOAT_FILLS_FROM = 1e9
+_LEAST_FILL_MM = 5_000.0
 # Snow that lies over a fifth of a record without ever reaching this depth is SWE in metres.
 _SHALLOWEST_PEAK_MM = 3.0
 _WIDESPREAD = 0.2
@@ -107,16 +111,21 @@ def snow_season(dates: np.ndarray, lat: float, months: str | Sequence[int] | Non
 
 def _without_flags(band: Band) -> Band:
     limit = (_LOWEST_MM - band.offset) / band.scale
-    return replace(band, excluded=(*band.excluded, (-math.inf, limit) if band.scale > 0 else (limit, math.inf)))
+    negative = (-math.inf, limit) if band.scale > 0 else (limit, math.inf)
+    # With a small scale, the same numbers are ordinary amounts of snow.
+    fills = [fill for fill in _FILLS if fill * band.scale + band.offset > _LEAST_FILL_MM]
+    excluded = (*band.excluded, negative, (_FLOAT_FILLS_FROM, math.inf))
+    return replace(band, nodata=(*band.nodata, *fills), excluded=excluded)
 
 
 def _coarsened(grid: Grid, cell_m: float) -> Grid:
-    """Whole numbers of cells are merged, so that none is split between two coarse ones."""
+    """The same rectangle in cells of about that size. None hangs over its edge, where it would count as a full cell."""
     factor = max(1, round(cell_m / cell_side_m(grid)))
+    height, width = (max(1, round(count / factor)) for count in grid.shape)
     return replace(
         grid,
-        cell_width=grid.cell_width * factor,
-        cell_height=grid.cell_height * factor,
-        height=-(-grid.height // factor),
-        width=-(-grid.width // factor),
+        cell_width=grid.cell_width * (grid.width / width),
+        cell_height=grid.cell_height * (grid.height / height),
+        height=height,
+        width=width,
     )

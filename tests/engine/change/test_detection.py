@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from osgeo import ogr
+from osgeo import gdal, ogr
 from skimage.metrics import structural_similarity
 
 from nivalis.engine.change import comparison
@@ -121,6 +121,22 @@ def test_a_fine_grid_is_averaged_to_the_cells_of_the_model():
     fine = detect_swe_change(stack_of(np.kron(maps + 3, np.ones((5, 5))) + detail, cell_m=5_000.0)).table
     for name in ("similarity", "ssim", "mean_swe_mm", "area_km2"):
         np.testing.assert_allclose(fine[name], table(maps + 3)[name], rtol=1e-4)
+
+
+@pytest.mark.xfail(gdal.VersionInfo() < "3070000", reason="GDAL 3.6 averages wrongly onto under four columns")
+@pytest.mark.parametrize("cell_m", [50.0, 1_000.0, 5_000.0])
+def test_a_fine_grid_of_any_extent_keeps_its_area_and_its_mean(cell_m):
+    before = snowfield((61, 83))
+    found = detect_swe_change(stack_of([before, before + 10], cell_m=cell_m)).table
+    assert found["area_km2"][0] == pytest.approx(before.size * cell_m**2 / 1e6, abs=0.06, rel=1e-4)
+    assert found["mean_swe_mm"][0] == pytest.approx(before.mean() + 10, abs=0.01)
+
+
+@pytest.mark.parametrize("fill", [-9999, 9999, 32767, 65535, 9.96921e36])
+def test_a_fill_value_that_the_file_does_not_declare_is_not_snow(fill):
+    maps = np.array([SNOW, SNOW + 10])
+    maps[:, :3] = fill
+    assert table(maps)["mean_swe_mm"][0] == pytest.approx(SNOW[3:].mean() + 10, abs=0.01)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 7), (24, 28)])
