@@ -22,6 +22,7 @@ from .classification import SHIPPED, classify, needed_columns
 from .detection_report import Findings, detection_report
 from .features import SENSORS
 from .records import Records, read_records
+from .saturation import without_saturated_visibility
 from .summaries import event_table, spells, station_table
 from .timeline import Timeline
 
@@ -74,6 +75,8 @@ def detect_blowing_snow(
             chosen = load_model(model, task=TASK, trust_joblib=trust_joblib) if model else shipped(SHIPPED)
         needed = needed_columns(chosen) if chosen else list(loeb.SENSORS)
         records = read_records(source, reading, progress.part(0, 0.3), numbers=needed)
+        # A model of the user's own may have learned from the very sensor.
+        records = records if model else without_saturated_visibility(records)
         findings, columns = _examine(records, chosen, needed, clear_sky, 60 * pause_minutes, progress.part(0.3, 0.6))
         tables = [_beside(records, columns), event_table(findings.spells), station_table(findings.spells)]
         for path, table, part in zip((output, events, stations), tables, (0.6, 0.85, 0.85), strict=True):

@@ -111,7 +111,8 @@ def _add_limits(report: Report, found: Findings) -> None:
         )
     if found.profiles and found.profiles.thickness_m > FINE_M:
         report.caution(too_coarse(found.profiles.thickness_m))
-    if found.model and "log_visibility" in found.model.card.names and found.spells["hours"].median() < 1:
+    within_the_hour = found.spells["hours"].between(0, 1, "neither").mean() > 0.5
+    if found.model and "log_visibility" in found.model.card.names and within_the_hour:
         report.caution(
             "A sensor's visibility is not an observer's. The model takes the same features at any step, but its "
             "scores hold for the kind of record that its card names."

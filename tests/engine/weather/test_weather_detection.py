@@ -38,6 +38,21 @@ def test_measured_snowfall_is_not_fog(detect):
     assert detect(table).records["weather"].tolist() == ["fog", "other", "fog"]
 
 
+@pytest.mark.parametrize("range_m", [2_000, 5_000])
+def test_the_end_of_a_short_sensors_range_is_not_mist(detect, range_m):
+    weather = [(1.5, 120, 95, 24_000, 4.0)] * 50 + [FOG] * 10
+    short = records(*weather, station="short")
+    short["visibility_m"] = short["visibility_m"].clip(upper=range_m)
+    result = detect(pd.concat([short, records(*weather, station="long")]))
+    assert result.records["weather"].tolist() == ["unknown"] * 50 + ["fog"] * 10 + ["other"] * 50 + ["fog"] * 10
+    assert result.records["visibility_m"][0] == range_m
+    assert f"At short the visibility never exceeds {range_m:,} m" in result.report.cautions[0]
+
+
+def test_steady_mist_is_not_taken_for_the_end_of_a_range(detect):
+    assert set(detect(records(*[MIST] * 60)).records["weather"]) == {"fog"}
+
+
 def test_the_card_owns_up():
     card = shipped("blowing_snow").card
     assert "meteorology only" in card.limits[0]
