@@ -119,7 +119,9 @@ def _answer(curves: Curves, seasons: dict[str, list[Any]]) -> str:
     basis = f"the scenes give a fraction on {usable} of {counted(len(curves.days), 'day')} ({period})."
     covered = np.flatnonzero(np.array(seasons["Snow days"]) > 0)
     if not covered.size:
-        return f"Snow was never seen on more than {np.nanmax(fraction):.0%} of a zone; {basis}"
+        if not (peak := np.nanmax(fraction)):
+            return f"No snow was seen; {basis}"
+        return f"Snow was never seen on more than {max(peak, 0.01):.0%} of a zone; {basis}"
     days, gone = np.array(seasons["Snow days"])[covered], [day for day in seasons["Melt-out"] if day]
     if len(covered) > 1:
         ends = f", and melted out {period_text(min(gone), max(gone))}" if gone else ""

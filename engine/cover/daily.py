@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analysis.zones import ZoneCover
 from ..io.areas import area_km2
-from ..io.blocks import Block, resources
+from ..io.blocks import Block
 from ..io.grid import Grid, Window
 from .classes import NO_DATA
 from .forest import Baseline, SnowFreeViews, Verdict, settle
@@ -31,7 +31,10 @@ class SeasonBlock:
 
 @dataclass(frozen=True)
 class SeasonMapper:
-    """Without a `brightening`, the pixel model decides alone. `winters` are those whose melt is wanted."""
+    """Without a `brightening`, the pixel model decides alone. `winters` are those whose melt is wanted.
+
+    A block whose scenes fit in `block_bytes` reads them once.
+    """
 
     grid: Grid
     days: tuple[tuple[PlacedScene, ...], ...]
@@ -39,9 +42,12 @@ class SeasonMapper:
     brightening: float | None
     zones: ZoneCover | None
     winters: tuple[Winter, ...]
+    block_bytes: int
 
     def __call__(self, block: Block) -> SeasonBlock:
-        window, wide = block.window, with_surroundings(block.window, RINGS)
+        # Off the grid, only the first ring of tiles has any pixels around it to take a mean of.
+        window, reach = block.window, with_surroundings(self.grid.whole, 1)
+        wide = with_surroundings(window, RINGS).overlap(reach) or reach
         baseline, kept = self._baseline(wide) if self.brightening else (None, {})
         verdicts, inner = np.zeros((len(self.days), *window.shape), np.uint8), window.within(wide).slices
         for merged, scenes in zip(verdicts, self.days, strict=True):
@@ -63,7 +69,7 @@ class SeasonMapper:
     def _baseline(self, wide: Window) -> tuple[Baseline, dict[int, Look]]:
         """With the scenes as they were read, if they are small enough to keep; else each is read again."""
         scenes = [scene for day in self.days for scene in day if scene.footprint.overlap(wide)]
-        keep = len(scenes) * wide.height * wide.width * _LOOK_BYTES <= resources().block_bytes
+        keep = len(scenes) * wide.height * wide.width * _LOOK_BYTES <= self.block_bytes
         views, kept = SnowFreeViews(wide.shape), {}
         if self.reference:
             self.reference.add_to(views, wide)

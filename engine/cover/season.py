@@ -12,7 +12,7 @@ import numpy as np
 from ..analysis.zones import ZoneCover, zones_on
 from ..errors import InputError
 from ..io import crs as systems
-from ..io.blocks import Block, run_blocks
+from ..io.blocks import Block, resources, run_blocks
 from ..io.description import counted
 from ..io.grid import Extent, Grid, Window
 from ..io.optical.scene import SceneInput, SceneOptions
@@ -82,7 +82,8 @@ def snow_cover_season(
     years = winters(days, grid.centre_lonlat[1])
     snow_free = None if reference is None else open_reference(reference, options, grid, pixel_model, cloud_free)
     scenes = tuple(tuple(by_day[day]) for day in sorted(by_day))
-    mapper = SeasonMapper(grid, scenes, snow_free, brightening, cover, tuple(years) if duration or melt_out else ())
+    melting = tuple(years) if duration or melt_out else ()
+    mapper = SeasonMapper(grid, scenes, snow_free, brightening, cover, melting, resources().block_bytes)
 
     inputs = [*catalogue.files, *(shapes.files if shapes else ()), *(snow_free.files if snow_free else ())]
     with Staging([output, stack, duration, melt_out, report], [*inputs, *([model] if model else [])]) as staging:
