@@ -130,7 +130,7 @@ CASES = [
         {"small": "10,000 pixels, five folds", "large": "100,000 pixels, five folds"},
         pixels,
         lambda values: train_snow_cover(values["OUTPUT"], tables=[values["PIXELS"]], method="paper"),
-        {"planetsca": "planetsca_train"},
+        {"planetsca": "planetsca_train", "scikit-learn": "sklearn_snow_cover"},
     ),
     Case(
         "canopyedgedistance",

@@ -1,4 +1,8 @@
-"""planetsca's training, with one round of five random folds."""
+"""planetsca's training, with one round of five random folds.
+
+It cross-validates once for each of three scores, so it fits 16 forests to the 6 of Nivalis. Its folds run in other
+processes, whose processor time and memory are not counted: compare it by the clock.
+"""
 
 import contextlib
 import io

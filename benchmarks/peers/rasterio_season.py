@@ -1,4 +1,7 @@
-"""The paper's forest, or brightening over the 10th percentile of blue, with the whole season in memory."""
+"""The paper's forest, or brightening over the 10th percentile of blue, with the whole season in memory.
+
+It judges each pixel alone. Nivalis also checks every file's CRS and scale, and tells haze from snow by its texture.
+"""
 
 from functools import cache
 from pathlib import Path
