@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..learning.fitting import Fitted, fit
+from ..learning.fitting import Fitted, fit, in_parallel
 from ..learning.folds import random_folds
 from ..learning.learners import Learner
 from ..learning.samples import Samples
@@ -52,13 +52,21 @@ def fit_half(name: str, samples: Samples, folds: np.ndarray, trials: int, seed: 
     # Errors go by station, so a leaf must span several for its quantiles to hold at others.
     leaves = np.clip(len(np.unique(np.asarray(samples.groups))) // 8, 3, 100)
     wide_leaf = {"min_child_samples": max(20, int(some.sum() // leaves))}
-    offsets = np.empty((2, len(samples)))
-    for offset, ending, quantile, step in zip(offsets, (BELOW, ABOVE), (0.1, 0.9), (0.85, 0.92), strict=True):
-        learner = Learner("lightgbm", {**_INTERVAL, **wide_leaf, "alpha": quantile}, seed=seed)
-        quiet = progress.part(step, step)
+    ends = {
+        ending: Learner("lightgbm", {**_INTERVAL, **wide_leaf, "alpha": quantile}, seed=seed)
+        for ending, quantile in ((BELOW, 0.1), (ABOVE, 0.9))
+    }
+
+    def fit_end(ending: str, step: Progress) -> tuple[Fitted, np.ndarray]:
+        offset = np.empty(len(samples))
         for fold in np.unique(folds):
             own = folds == fold
-            offset[own] = fit(learner, errors.take(some & ~own), quiet).predict(errors.take(own))
-        parts[name + ending] = fit(learner, errors.take(some), quiet)
+            offset[own] = fit(ends[ending], errors.take(some & ~own), step).predict(errors.take(own))
+        return fit(ends[ending], errors.take(some), step), offset
+
+    offsets = []
+    for ending, (fitted, offset) in in_parallel(fit_end, list(ends), progress.part(0.85, 1)):
+        parts[name + ending] = fitted
+        offsets.append(offset)
     held_out = np.clip([estimate, *interval_ends(estimate, *offsets)], *PLAUSIBLE_KG_M3)
     return Half(parts, tuned, held_out, at_random)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..io.blocks import run_blocks, using
+from ..learning.fitting import in_parallel
 from ..learning.folds import grouped_folds, splits
 from ..progress import SILENT, Progress
 from .boosted import Boosted, fit_boosted
@@ -56,16 +56,14 @@ def held_out_estimates(
     scored_folds: int | None = None,
 ) -> np.ndarray:
     """Each observation's estimate from the other folds. With `scored_folds`, the later folds stay NaN."""
-    watch = Progress(is_cancelled=progress.is_cancelled)
 
-    def estimate(split: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    def estimate(split: tuple[np.ndarray, np.ndarray], watch: Progress) -> np.ndarray:
         model = fit_method(method, observed.take(split[0]), choices, seed, watch)
         return model.predict(observed.points.take(split[1]), watch)
 
     estimates = np.full(len(observed), np.nan)
-    with using(executor=None):
-        for (_, test), found in run_blocks(estimate, splits(folds)[:scored_folds], progress):
-            estimates[test] = found
+    for (_, test), found in in_parallel(estimate, splits(folds)[:scored_folds], progress):
+        estimates[test] = found
     return estimates
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TypeVar
 
 import numpy as np
 
 from ..errors import InputError
-from ..io.blocks import run_blocks, using
 from ..learning.card import Card
 from ..learning.conversion import to_model
-from ..learning.fitting import Fitted, fit, quietly
+from ..learning.fitting import Fitted, fit, in_parallel
 from ..learning.learners import Learner
 from ..learning.model import Model
 from ..learning.parts import routed
@@ -24,8 +22,6 @@ from .ground import COVER
 from .presets import settings_of
 from .words import LEARNER_WORDS, MIN_CLASS_SAMPLES, MODELLED, Cover
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Part = Cover | None  # None is the pooled regressor
 
 # With fewer, a class's own regressor could not be validated on blocks that it has not seen.
@@ -65,6 +61,9 @@ class Recipe:
         ample = [one for one in MODELLED if np.count_nonzero(cover == one) >= self.min_class_samples]
         return [*(one for one in ample if np.unique(groups[cover == one]).size >= MIN_CLASS_BLOCKS), None]
 
+    def untuned(self, name: str, part: Part) -> Learner:
+        return Learner(name, settings_of(name, part, self.preset, self.kernel), seed=self.seed)
+
     def contest(self, part: Part, samples: Samples, progress: Progress) -> list[Tuned]:
         """Each candidate, tuned, with the best first. They are judged on folds within these samples alone."""
         names = self.candidates
@@ -72,9 +71,10 @@ class Recipe:
         trials = max(self.trials, 1 if len(names) > 1 else 0)
         entries = []
         for name in names:
-            learner = Learner(name, settings_of(name, part, self.preset, self.kernel), seed=self.seed)
             fixed = name == "gaussian_process" and self.kernel
-            entries.append(tune(learner, samples, min(trials, 1) if fixed else trials, progress=progress))
+            entries.append(
+                tune(self.untuned(name, part), samples, min(trials, 1) if fixed else trials, progress=progress)
+            )
         return sorted(entries, key=lambda entry: np.nan_to_num(entry.loss, nan=np.inf))
 
 
@@ -97,13 +97,3 @@ def one_model(fits: Mapping[Part, Fitted], card: Card) -> Model:
     others = [cover for cover in MODELLED if cover not in fits]
     parts = {part_name(part): (fitted, [part] if part else others) for part, fitted in fits.items() if part or others}
     return routed(parts, COVER, card)
-
-
-def in_parallel(
-    work: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress
-) -> list[tuple[Item, Result]]:
-    """Small fits gain nothing from threads of their own, so several run side by side, on this machine."""
-    watchful = Progress(is_cancelled=progress.is_cancelled)
-    # Warning filters belong to the process: entered here, they end as they began however the threads interleave.
-    with using(executor=None), quietly():
-        return list(run_blocks(lambda item: work(item, watchful), items, progress))

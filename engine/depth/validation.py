@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..learning.fitting import fit
+from ..learning.fitting import fit, in_parallel
 from ..learning.folds import splits
 from ..learning.learners import Learner
 from ..learning.samples import Samples
 from ..progress import Progress
-from .regressors import Part, Recipe, in_parallel
+from .regressors import Part, Recipe
+
+MOST_COMPARED = 1_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,23 @@ def refit_estimates(
     for job, depths in in_parallel(work, jobs, progress):
         estimates[job.test[job.served]] = depths
     return estimates
+
+
+def compare_learners(
+    recipe: Recipe, samples: Samples, cover: np.ndarray, folds: np.ndarray, progress: Progress
+) -> dict[str, np.ndarray]:
+    """Out-of-fold depths by every learner, untuned, on a random `MOST_COMPARED` samples at most; NaN for the others."""
+    shuffled, share = np.random.default_rng(recipe.seed).permutation(len(samples)), MOST_COMPARED / len(samples)
+    members = [shuffled[folds[shuffled] == fold] for fold in np.unique(folds)]
+    rows = np.sort(np.concatenate([own[: max(2, round(share * own.size))] for own in members]))
+    some, found = samples.take(rows), {}
+    for name in progress.over(replace(recipe, learner="best").candidates):
+        learners = {part: recipe.untuned(name, part) for part in recipe.parts(some, cover[rows])}
+        depths = found[learners[None].title] = np.full(len(samples), np.nan)
+        depths[rows] = refit_estimates(
+            learners, some, cover[rows], folds[rows], Progress(is_cancelled=progress.is_cancelled)
+        )
+    return found
 
 
 def _depths(learner: Learner, training: Samples, testing: Samples, progress: Progress) -> np.ndarray:

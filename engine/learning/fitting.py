@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,10 @@ MOST_SAMPLES = {"svm": 5_000, "gaussian_process": 2_000}
 _REFUSED_SAMPLES = {"svm": 50_000, "gaussian_process": 10_000}
 _KEPT_ROWS = 2_000
 # Below this many values, threads cost more than they save.
-_THREADED_VALUES = 3_000_000
+THREADED_VALUES = 3_000_000
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,16 @@ def quietly() -> Iterator[None]:
         yield
 
 
+def in_parallel(
+    work: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress
+) -> list[tuple[Item, Result]]:
+    """Small fits gain nothing from threads of their own, so several run side by side, on this machine."""
+    watchful = Progress(is_cancelled=progress.is_cancelled)
+    # Warning filters belong to the process: entered here, they end as they began however the threads interleave.
+    with using(executor=None), quietly():
+        return list(run_blocks(lambda item: work(item, watchful), items, progress))
+
+
 def fit(learner: Learner, samples: Samples, progress: Progress = SILENT) -> Fitted:
     progress.check()
     samples, notes = _usable(learner, samples)
@@ -114,7 +127,7 @@ def _usable(learner: Learner, samples: Samples) -> tuple[Samples, list[str]]:
 
 
 def _threads(samples: Samples) -> int:
-    return resources().workers if samples.values.size > _THREADED_VALUES else 1
+    return resources().workers if samples.values.size > THREADED_VALUES else 1
 
 
 def _lightgbm(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> Any:
@@ -194,8 +207,7 @@ def _svm(learner: Learner, settings: dict[str, Any], samples: Samples, progress:
 
 def _abandonable(work: Callable[[], Any], progress: Progress) -> Any:
     """For a library without callbacks: it works on a thread of its own, which a cancelled run leaves behind."""
-    with using(executor=None):
-        [(_, result)] = run_blocks(lambda _: work(), [None], progress)
+    [(_, result)] = in_parallel(lambda *_: work(), [None], progress)
     return result
 
 

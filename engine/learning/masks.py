@@ -14,7 +14,7 @@ from .trees import Trees
 
 MOST_LEAVES = 64
 _MOST_TABLE_BYTES = 96 * 2**20
-_WORKING_BYTES = 2**18  # a few arrays of this size stay in the processor's cache
+_WORKING_WORDS = 2**16  # a few arrays of this size stay in the processor's cache
 _GRID_STEPS = 4096
 # Multiplying by a de Bruijn sequence leaves a different number in the top bits for each single bit.
 _DE_BRUIJN = {32: 0x077CB531, 64: 0x03F79D71B4CB0A89}
@@ -71,7 +71,7 @@ class LeafMasks:
         count = len(trees.score_of_tree)
         self._values = np.zeros(count * self._bits, np.float32)
         self._values[trees.tree * self._bits + self._slots(bit).astype(np.intp)] = trees.value
-        self._rows = max(16, _WORKING_BYTES // (count * bit.itemsize))
+        self._rows = max(16, _WORKING_WORDS // count)
         self._offsets = np.tile(np.arange(count, dtype=self._word) * self._word(self._bits), (self._rows, 1))
         self._spans = np.searchsorted(trees.score_of_tree, np.arange(len(trees.base) + 1))
 

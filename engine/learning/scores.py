@@ -55,17 +55,6 @@ def regression_scores(observed: ArrayLike, estimated: ArrayLike) -> RegressionSc
     )
 
 
-def scores_by(groups: ArrayLike, observed: ArrayLike, estimated: ArrayLike) -> dict[Any, RegressionScores]:
-    """The scores of each group, in the groups' sorted order."""
-    observed, estimated = np.asarray(observed), np.asarray(estimated)
-    names, numbers, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
-    members = np.split(np.argsort(numbers, kind="stable"), np.cumsum(sizes))[:-1]
-    return {
-        name: regression_scores(observed[rows], estimated[rows])
-        for name, rows in zip(names.tolist(), members, strict=True)
-    }
-
-
 @dataclass(frozen=True)
 class Detection:
     """How well one class was found. The counts may be arrays, such as one per meadow; then so are the scores."""

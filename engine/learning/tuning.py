@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..progress import SILENT, Progress
-from .fitting import fit
+from .fitting import THREADED_VALUES, fit, in_parallel
 from .folds import grouped_folds, random_folds, splits
 from .learners import SPACES, Learner, Space, Span
 from .samples import Samples
+
+_OPTUNA_LOG = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -62,26 +64,31 @@ def out_of_fold(
     choose: Callable[[Samples, Progress], Learner], samples: Samples, folds: np.ndarray, progress: Progress
 ) -> np.ndarray:
     """Each fold's predictions by the learner that `choose` picks, and that is fitted, without seeing that fold."""
-    parts = splits(folds)
-    predicted = classes = np.empty(0)
-    for number, (train, test) in enumerate(parts):
-        step, training = progress.part(number / len(parts), (number + 1) / len(parts)), samples.take(train)
+    classes = np.unique(samples.target[np.isfinite(samples.target)])
+
+    def predictions(split: tuple[np.ndarray, np.ndarray], step: Progress) -> np.ndarray:
+        training, testing = map(samples.take, split)
         learner = choose(training, step)
-        if not number:
-            classes = np.unique(samples.target[np.isfinite(samples.target)]) if learner.classify else np.empty(0)
-            predicted = np.zeros((len(classes) or 1, len(samples)))
-        if learner.classify and len(present := np.unique(training.target)) == 1:
+        if not learner.classify:
+            return fit(learner, training, step).predict(testing)
+        found = np.zeros((len(classes), len(testing)))
+        if len(present := np.unique(training.target)) == 1:
             # The fold holds all there is of the other classes, and the score must show that they cannot be found.
-            predicted[np.searchsorted(classes, present[0]), test] = 1.0
-            continue
-        fitted = fit(learner, training, Progress(is_cancelled=progress.is_cancelled))
-        if learner.classify:
-            predicted[np.ix_(np.searchsorted(classes, fitted.classes), test)] = fitted.probabilities(samples.take(test))
+            found[np.searchsorted(classes, present[0])] = 1.0
         else:
-            predicted[0, test] = fitted.predict(samples.take(test))
-        step.reach(1.0)
-    predicted[:, np.isnan(predicted).any(axis=0)] = np.nan
-    return predicted if classes.size else predicted[0]
+            fitted = fit(learner, training, step)
+            found[np.searchsorted(classes, fitted.classes)] = fitted.probabilities(testing)
+        return found
+
+    parts = splits(folds)
+    if samples.values.size <= THREADED_VALUES:
+        each = [found for _, found in in_parallel(predictions, parts, progress)]
+    else:
+        each = [predictions(split, Progress(is_cancelled=progress.is_cancelled)) for split in progress.over(parts)]
+    predicted = np.full((*each[0].shape[:-1], len(samples)), np.nan)
+    for (_, test), found in zip(parts, each, strict=True):
+        predicted[..., test] = found
+    return np.where(np.isnan(np.atleast_2d(predicted)).any(axis=0), np.nan, predicted)
 
 
 def _loss(learner: Learner, samples: Samples, predicted: np.ndarray) -> float:
@@ -113,19 +120,16 @@ def minimise(
     best, losses = dict(start or {}), []
     if trials < 1:
         return best, []
-    with _quiet_optuna() as optuna:
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=int(np.clip(trials // 3, 3, 10)))
-        study = optuna.create_study(sampler=sampler)
-        if start:
-            study.enqueue_trial(dict(start))
-        least = np.inf
-        for _ in progress.over(range(trials)):
-            trial = study.ask()
-            settings = {name: _suggested(trial, name, span) for name, span in space.items()}
-            losses.append(float(loss(settings)))
-            study.tell(trial, losses[-1] if np.isfinite(losses[-1]) else np.inf)
-            if losses[-1] < least:
-                best, least = settings, losses[-1]
+    study, least = _study(seed, trials), np.inf
+    if start:
+        study.enqueue_trial(dict(start))
+    for _ in progress.over(range(trials)):
+        trial = study.ask()
+        settings = {name: _suggested(trial, name, span) for name, span in space.items()}
+        losses.append(float(loss(settings)))
+        study.tell(trial, losses[-1] if np.isfinite(losses[-1]) else np.inf)
+        if losses[-1] < least:
+            best, least = settings, losses[-1]
     return best, losses
 
 
@@ -137,13 +141,15 @@ def _suggested(trial: Any, name: str, span: Span | tuple[Any, ...]) -> Any:
     return trial.suggest_float(name, span.low, span.high, log=span.log)
 
 
-@contextmanager
-def _quiet_optuna() -> Iterator[Any]:
-    import optuna
+def _study(seed: int, trials: int) -> Any:
+    """Optuna announces a new study unless told not to. That setting is the process's, and folds run side by side."""
+    with _OPTUNA_LOG:
+        import optuna
 
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield optuna
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=int(np.clip(trials // 3, 3, 10)))
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            return optuna.create_study(sampler=sampler)
+        finally:
+            optuna.logging.set_verbosity(verbosity)

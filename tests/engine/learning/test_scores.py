@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from nivalis.engine.errors import InputError
 from nivalis.engine.learning.folds import block_groups, grouped_folds, random_folds, splits
-from nivalis.engine.learning.scores import Confusion, Detection, regression_scores, roc, scores_by
+from nivalis.engine.learning.scores import Confusion, Detection, regression_scores, roc
 
 
 def test_regression_scores_worked_out_on_paper():
@@ -22,11 +22,6 @@ def test_undefined_scores_stay_undefined():
     assert np.isnan([nothing.precision, nothing.recall, nothing.f1, nothing.pbias, roc([1, 1], [0, 1]).area]).all()
     missed = Detection(0, 0, 4, 5)
     assert np.isnan(missed.precision) and (missed.recall, missed.f1, missed.pbias) == (0, 0, -100)
-
-
-def test_scores_by_group():
-    scores = scores_by(["b", "a", "b"], [1, 1, 1], [2, 5, 4])
-    assert {name: one.bias for name, one in scores.items()} == {"a": 4, "b": 2}
 
 
 def test_counts_may_be_arrays_and_add_up():
