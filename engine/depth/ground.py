@@ -61,7 +61,10 @@ class Ground:
 
     def read(self, names: Collection[str], window: Window) -> dict[str, np.ndarray]:
         """Those of the named predictors that there are, each of the window's shape."""
-        found = {name: stack.read(window)[0] for name, stack in self.layers.items() if name in names}
+        wanted = {name: stack for name, stack in self.layers.items() if name in names}
+        # Tree cover is also the forest fraction, and is resampled once.
+        read = {stack: stack.read(window)[0] for stack in set(wanted.values())}
+        found = {name: read[stack] for name, stack in wanted.items()}
         if set(POSITION) & set(names):
             found.update(zip(POSITION, np.array(self.grid.lonlat(window), np.float32), strict=True))
         if self.terrain and set(TERRAIN) & set(names):

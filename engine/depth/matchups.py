@@ -53,8 +53,9 @@ def match(
 ) -> Matchups:
     """The records that have a believable depth and the `features`."""
     refuse_wrong_units(observations)
-    checked = screen(observations.frame[["station", "date", "lon", "lat", "depth_cm"]])
-    frame, left_out = checked.frame.rename(columns={"lon": "station_lon", "lat": "station_lat"}), []
+    columns = ["station", "date", "lon", "lat", "depth_cm"]
+    checked = screen(observations.frame.filter([*columns, "mflag", "qflag"])).frame[columns]
+    frame, left_out = checked.rename(columns={"lon": "station_lon", "lat": "station_lat"}), []
 
     def keep(rows: np.ndarray | pd.Series, why: str) -> None:
         nonlocal frame

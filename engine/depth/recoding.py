@@ -50,7 +50,7 @@ def single_band(source: StackInput, what: str) -> Stack:
     return stack
 
 
-def sampled_values(stack: Stack, cells: int = 4_000_000) -> np.ndarray:
+def sampled_values(stack: Stack, cells: int = 1_000_000) -> np.ndarray:
     """The known values of the first band: all of them, or about `cells` from strips spread over a larger raster."""
     height, width = stack.grid.shape
     rows = max(1, cells // (width * _SAMPLED_STRIPS))

@@ -31,7 +31,7 @@ from .regressors import Recipe, fit_parts, one_model
 from .screen import SCREEN_CHANNELS
 from .skill import Skill, cover_names
 from .training_report import add_explanations, training_report
-from .validation import cross_validate, refit_estimates
+from .validation import compare_learners, cross_validate, refit_estimates
 from .words import CHANNELS, FOLDS, PAPER_CHANNELS, TASK
 
 MIN_SAMPLES, MIN_PLACES = 30, 3
@@ -97,7 +97,11 @@ def train_snow_depth(
         samples = Samples.of(frame, frame.depth_cm, names=features, groups=blocks, units=units)
         cover = frame[COVER].to_numpy() if COVER in frame else np.full(len(frame), np.nan)
         by_block = grouped_folds(blocks, folds, recipe.seed, f"blocks of {block_deg:g}°")
-        held = cross_validate(recipe, samples, cover, by_block, static, progress.part(0.2, 0.75))
+        held = cross_validate(recipe, samples, cover, by_block, static, progress.part(0.2, 0.6))
+        if report and recipe.learner != "best":
+            held = replace(
+                held, by_learner=compare_learners(recipe, samples, cover, by_block, progress.part(0.6, 0.75))
+            )
         fits = fit_parts(recipe, samples, cover, progress.part(0.75, 0.85))
         learners = {part: fitted.learner for part, fitted in fits.items()}
         at_random = random_folds(len(samples), FOLDS, recipe.seed)

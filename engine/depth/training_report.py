@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..learning.reporting import add_regression_plots, add_regression_scores, ad
 from ..learning.samples import Samples
 from ..progress import Progress
 from ..report.builder import Report, shown
-from ..report.scores import draw_density_scatter
+from ..report.scores import draw_density_scatter, draw_grouped_bars
 from .regressors import MIN_CLASS_BLOCKS, Part, Recipe, part_name, samples_of
 from .skill import CHANG, MODEL, POOLED, SNOWY_CM, Skill, cover_names
 from .words import LEARNER_WORDS, MODELLED, Cover, Reason
@@ -65,7 +66,7 @@ def training_report(
     names = cover_names(frame)
     classes = {name: names == name for name in [*(one.word for one in Cover), "unknown"] if np.any(names == name)}
     classes = classes if list(classes) != ["unknown"] else {"all": classes["unknown"]}
-    _add_learners(report, skill, classes)
+    _add_learners(report, skill, classes, recipe)
     if len(classes) > 1:
         _add_scatters(report, skill, {one.word: classes[one.word] for one in MODELLED if one.word in classes})
         _add_breakdown(report, skill, "Accuracy by land cover", "Class", classes)
@@ -81,6 +82,12 @@ def training_report(
     # Within a narrow range of the observed depth these two say nothing.
     for heading in ("R²", "Correlation"):
         del report.tables[-1].columns[heading]
+    if len(classes) > 1:
+        crossed = {
+            f"{label} cm": [skill.scores(skill.estimates, rows & own).rmse for own in classes.values()]
+            for label, rows in by_depth.items()
+        }
+        report.table("RMSE (cm) by land cover and depth range", {"Class": list(classes), **crossed})
     _add_screen(report, skill)
     _add_regressors(report, fits, recipe, cover)
     return report
@@ -105,7 +112,7 @@ def _add_cautions(report: Report, skill: Skill, fits: Mapping[Part, Fitted], rec
     for part, fitted in fits.items():
         for note in fitted.notes:
             report.caution(f"{part_name(part).capitalize()}: {note}")
-    if recipe.learner == "best" and len(recipe.candidates) < len(LEARNER_WORDS):
+    if len(replace(recipe, learner="best").candidates) < len(LEARNER_WORDS):
         report.left_out("XGBoost", "It is not installed; see “Check set-up”.")
 
 
@@ -121,29 +128,31 @@ def _add_bars(report: Report, skill: Skill, caption: str, groups: Groups, series
     columns = _rmse_columns(skill, groups, {**series, **_rivals(skill)})
 
     def draw(figure: Figure) -> None:
-        axes, width = figure.subplots(), 0.8 / len(columns)
-        colours = [*(f"C{number}" for number in range(len(series))), *_RIVAL_COLOURS]
-        for number, (name, heights) in enumerate(columns.items()):
-            places = np.arange(len(groups)) - 0.4 + (number + 0.5) * width
-            axes.bar(places, heights, width, label=name, color=colours[number])
-        axes.set_xticks(range(len(groups)), list(groups), rotation=90 if len(groups) > 12 else 0)
-        axes.set(ylabel="Held-out RMSE (cm)")
+        from matplotlib import rcParams
+
+        axes = figure.subplots()
+        axes.set_prop_cycle(color=[*rcParams["axes.prop_cycle"].by_key()["color"][: len(series)], *_RIVAL_COLOURS])
+        draw_grouped_bars(axes, list(groups), columns, "Held-out RMSE (cm)")
+        axes.tick_params(axis="x", labelrotation=90 if len(groups) > 8 else 0)
         axes.grid(axis="y")
-        figure.legend(loc="upper center", ncols=4, bbox_to_anchor=(0.5, 1))
-        figure.get_layout_engine().set(rect=(0, 0, 1, 0.92 if len(columns) <= 4 else 0.86))
 
     report.plot(caption, draw, (8.0, 3.2))
 
 
-def _add_learners(report: Report, skill: Skill, classes: Groups) -> None:
+def _add_learners(report: Report, skill: Skill, classes: Groups, recipe: Recipe) -> None:
     learners = dict(sorted(skill.held.by_learner.items()))
+    compared = ~np.isnan(next(iter(learners.values())))
+    groups = {name: rows & compared for name, rows in classes.items() if (rows & compared).any()}
     # A class of a few stations would only set the scale.
-    _add_bars(
-        report, skill, "Learners by class", {name: rows for name, rows in classes.items() if rows.sum() >= 5}, learners
-    )
-    groups = {**classes, "all": np.ones(len(skill.frame), bool)}
+    drawn = {name: rows for name, rows in groups.items() if rows.sum() >= 5}
+    _add_bars(report, skill, "Learners by class", drawn, learners)
+    groups["all"] = compared
     columns: dict[str, list] = {"Class": list(groups), **_rmse_columns(skill, groups, {**learners, **_rivals(skill)})}
-    note = "Unscreened." + " To compare all five learners, choose the learner “best”." * (len(learners) == 1)
+    note = "Unscreened."
+    if not compared.all():
+        note += f" The learners had a random {compared.sum():,} samples, and the one without the satellite had all."
+    if recipe.learner != "best":
+        note += " None is tuned. The learner “best” compares them on all samples, and takes the best in each class."
     report.table("Learners by class: RMSE (cm)", columns, note)
 
 

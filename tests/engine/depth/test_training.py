@@ -149,6 +149,20 @@ def test_best_compares_all_five_learners(train, records):
     assert any(np.array_equal(own[:1], result.skill.held.chosen[:1]) for own in result.skill.held.by_learner.values())
 
 
+def test_the_report_compares_all_five_on_the_same_samples_whichever_is_trained(trained):
+    _, result = trained
+    scored = ~np.isnan(list(result.skill.held.by_learner.values()))
+    assert len(scored) == len(LEARNER_WORDS) and (scored == scored[0]).all()
+    assert scored[0].sum() == pytest.approx(min(1000, len(scored[0])), abs=3)
+    assert {part.learner for part in result.model.card.parts} == {"LightGBM"}
+
+
+def test_depths_that_the_agency_flagged_are_not_trained_on(train, records):
+    day = records[records.date == "2024-02-01"].dropna()
+    flagged = day.assign(mflag="", qflag=["I"] * 3 + [""] * (len(day) - 3))
+    assert list(train(flagged).skill.frame.station) == list(train(day[3:]).skill.frame.station)
+
+
 def test_the_matern_kernel_is_saved(train):
     result = train(recipe=Recipe("gaussian_process", kernel="matern52"), position=False, channels=["19H", "37H"])
     frame = result.skill.frame
