@@ -89,7 +89,7 @@ class Interpolator:
         else:
             predictors = self._predictors[neighbours.rows]
         for found, kernel in zip(estimates, kernels, strict=True):
-            weights = neighbours.weights(kernel)
+            weights = neighbours.weights(kernel, np.float32 if self.method in NETWORKS else np.float64)
             used = np.s_[:, : weights.shape[1]]
             if self.method in NETWORKS:
                 found[:] = [pattern_mean(weights, differences[used], values[used], spread) for spread in spreads]

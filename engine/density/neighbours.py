@@ -41,11 +41,14 @@ class Neighbours(NamedTuple):
     rows: np.ndarray
     distance: np.ndarray
 
-    def weights(self, kernel: Kernel) -> np.ndarray:
-        """(1 − (d/h)²)² for the leading columns that can have weight. The k-th neighbour itself gets zero."""
+    def weights(self, kernel: Kernel, kind: type[np.floating] = np.float64) -> np.ndarray:
+        """(1 − (d/h)²)² for the leading columns that can have weight. The k-th neighbour itself gets zero.
+
+        With `kind` float32 they are rounded just as a patch's are.
+        """
         if kernel.bandwidth is not None:
             columns = max(1, int((self.distance < kernel.bandwidth).any(axis=0).sum()))
-            return _bisquare(self.distance[:, :columns] ** 2, np.float64(kernel.bandwidth**2))
+            return _bisquare(np.asarray(self.distance[:, :columns] ** 2, kind), np.full(1, kernel.bandwidth**2, kind))
         distance = self.distance[:, : kernel.neighbours]
         bandwidth = distance[:, -1].copy()
         short = np.flatnonzero(np.isinf(bandwidth) | (distance.shape[1] < kernel.neighbours))
@@ -54,14 +57,14 @@ class Neighbours(NamedTuple):
             found = np.isfinite(distance[short])
             farthest = np.where(found, distance[short], 0).max(axis=1)
             bandwidth[short] = farthest * np.sqrt(kernel.neighbours / np.maximum(found.sum(axis=1), 1))
-        weights = _bisquare(distance**2, bandwidth[:, None] ** 2)
+        weights = _bisquare(np.asarray(distance**2, kind), np.asarray(bandwidth[:, None] ** 2, kind))
         # If all k are equally far, or at the point itself, the formula leaves nothing: they share the weight.
         tied = np.flatnonzero(weights[:, 0] == 0)
         weights[tied] = np.isfinite(distance[tied])
         return weights
 
 
-def _bisquare(squared_distance: np.ndarray, squared_bandwidth: np.ndarray | np.float64) -> np.ndarray:
+def _bisquare(squared_distance: np.ndarray, squared_bandwidth: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         weights = squared_distance / squared_bandwidth
     np.subtract(1, weights, out=weights)
@@ -69,10 +72,13 @@ def _bisquare(squared_distance: np.ndarray, squared_bandwidth: np.ndarray | np.f
 
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Between every row of one matrix and every row of the other, as one matrix product."""
+    """Between every row of one matrix and every row of the other, as a matrix product in float64 rounded to float32."""
     left = np.column_stack([first, np.einsum("pd,pd->p", first, first), np.ones(len(first))])
-    right = np.column_stack([-2 * second, np.ones(len(second)), np.einsum("pd,pd->p", second, second)])
-    return left @ right.T
+    right = np.vstack([-2 * second.T, np.ones(len(second)), np.einsum("pd,pd->p", second, second)])
+    squared, step = np.empty((len(first), len(second)), np.float32), _PAIRS_AT_ONCE // 2 // len(second) + 1
+    for start in range(0, len(first), step):
+        squared[start : start + step] = left[start : start + step] @ right
+    return squared
 
 
 class Patch(NamedTuple):
@@ -125,20 +131,26 @@ class Search:
         centre = points.mean(axis=0)
         points = points - centre
         radius = math.sqrt(np.einsum("pd,pd->p", points, points).max())
-        # By the triangle inequality no point's bandwidth exceeds the centre's by more than the radius.
-        reach = kernel.bandwidth or self._tree.query(centre, [kernel.neighbours])[0][0] + radius
-        index = np.array(self._tree.query_ball_point(centre, (reach + radius) * (1 + 1e-9), return_sorted=True), int)
+        # By the triangle inequality each point's bandwidth is within the radius of the centre's.
+        own = kernel.bandwidth or self._tree.query(centre, [kernel.neighbours])[0][0]
+        margin = radius * (1 if kernel.bandwidth else 2) + 1e-9 * (own + radius)
+        index = np.array(self._tree.query_ball_point(centre, own + margin, return_sorted=True), int)
         if not 0 < index.size <= most:
             return None
-        squared = squared_distances(points, self._tree.data[index] - centre)
+        observed = self._tree.data[index] - centre
+        # Those well inside it are neighbours of every point, so the k-th is sought among the others alone.
+        certain = np.linalg.norm(observed, axis=1) < own - margin
+        order, inner = np.argsort(~certain, kind="stable"), np.count_nonzero(certain)
+        index, squared = index[order], squared_distances(points, observed[order])
         if kernel.bandwidth:
-            limit = np.full((1, 1), kernel.bandwidth**2)
+            limit = np.full((1, 1), kernel.bandwidth**2, np.float32)
         else:
-            limit = np.partition(squared, kernel.neighbours - 1, axis=1)[:, kernel.neighbours - 1, None]
+            rank = kernel.neighbours - 1 - inner
+            limit = np.partition(squared[:, inner:], rank, axis=1)[:, rank, None].copy()
         used = np.flatnonzero((squared < limit).any(axis=0))
         weights = _bisquare(squared.take(used, axis=1), limit)
         # Rounding blurs ties here, so points that would be left without weight take the exact path.
-        clear = weights.max(axis=1, initial=0).min() > 1e-6 and limit.min() > 1e-9 * radius**2
+        clear = np.einsum("pk->p", weights).min() > 1e-6 and limit.min() > 1e-9 * radius**2
         return Patch(index[used], weights) if clear else None
 
     def around(self, places: Places, kernel: Kernel) -> Iterator[tuple[slice, Neighbours]]:

@@ -7,8 +7,8 @@ import numpy as np
 from .neighbours import Kernel, Places, Search
 
 _PAIRS_AT_ONCE = 2**19
-_LEAST_WEIGHT = 1e-20  # less is the rounding error of a neighbour at the very edge of the kernel
-_FAINTEST = -80.0  # exponents below this add nothing, and denormal numbers are slow
+# Exponents below this add nothing; times float32's least bisquare weight, they would give slow denormal numbers.
+_FAINTEST = -53.0
 
 
 def squared_differences(observed: np.ndarray, index: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -23,16 +23,16 @@ def pattern_mean(weights: np.ndarray, differences: np.ndarray, values: np.ndarra
 
     All arrays are (points, neighbours), but `values` is one row if the points share their neighbours.
     """
-    weights, exponents = weights.astype(np.float32), differences.astype(np.float32)
     # Measured from the most alike neighbour that has weight, the Gaussians keep their ratios and cannot all underflow.
-    exponents += (weights < _LEAST_WEIGHT) * np.float32(1e30)
+    exponents = np.multiply(weights == 0, np.float32(1e30), dtype=np.float32)
+    exponents += differences.astype(np.float32, copy=False)
     exponents -= exponents.min(axis=1, keepdims=True)
     np.minimum(exponents, np.float32(_FAINTEST * -2 * spread**2), out=exponents)
     exponents *= np.float32(-0.5 / spread**2)
-    combined = np.multiply(np.exp(exponents, out=exponents), weights, dtype=float)
+    combined = np.multiply(np.exp(exponents, out=exponents), weights, out=exponents).astype(float)
     total = combined @ values if values.ndim == 1 else np.einsum("pk,pk->p", combined, values)
     with np.errstate(invalid="ignore"):
-        return total / combined.sum(axis=1)
+        return total / np.einsum("pk->p", combined)
 
 
 def global_pattern_means(
