@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space, cut_time
-from ..io.description import quantity_of
+from ..io.description import counted, quantity_of
 from ..io.grid import Extent, Window
 from ..io.opening import Series, StackInput, open_series
 from ..io.stack import Stack
@@ -82,7 +82,7 @@ class DepthTally:
             )
         for count, why in ((self.negative, "negative"), (self.too_deep, f"over {DEEPEST_CM / 100:g} m")):
             if count:
-                report.left_out(f"{count:,} depths", f"They are {why}, so they count as unknown.")
+                report.left_out(counted(count, "depth"), f"A depth that is {why} counts as unknown.")
 
 
 @dataclass(frozen=True)

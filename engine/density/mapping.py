@@ -41,15 +41,15 @@ class DensityMap:
 
 @dataclass
 class DailyMeans:
-    """The mean of each band's known cells, added up over blocks."""
+    """The mean of each band's known densities, added up over blocks."""
 
     total: np.ndarray
     count: np.ndarray
 
     @classmethod
     def of(cls, values: np.ndarray) -> DailyMeans:
-        known = ~np.isnan(values)
-        return cls(values.sum(axis=(1, 2), dtype=float, where=known), np.count_nonzero(known, axis=(1, 2)))
+        counts = np.array([np.count_nonzero(band > 0) for band in values])
+        return cls(np.fmax(values, 0).sum(axis=(1, 2), dtype=float), counts)
 
     def add(self, bands: range, other: DailyMeans) -> None:
         self.total[bands] += other.total

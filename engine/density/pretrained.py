@@ -23,6 +23,7 @@ PLAUSIBLE_KG_M3 = (50.0, 600.0)
 
 _THIN_CM = {SINGLE: 10.0, SERIES: 5.0}  # the formula takes over between this depth and half of it
 _NEW_SNOW_KG_M3 = 100.0
+_OLD_SNOW_CM = 100.0  # in the month before the water year, deeper snow is left from the last winter
 
 Columns = Mapping[str, np.ndarray]
 
@@ -80,23 +81,28 @@ class DensityModel:
 
     def single(self, depth_cm: np.ndarray, day: np.ndarray, predictors: Columns, interval: bool) -> Estimates:
         """For depths on their own. `day`, of the season, and the predictors broadcast to their shape."""
-        found = Estimates.unknown(depth_cm.shape, interval)
+        # In whole centimetres, but a trace of snow is not bare ground.
+        whole_cm = np.floor(depth_cm + np.float32(0.501))
+        np.maximum(whole_cm, depth_cm > 0, out=whole_cm)
+        deepest, days = int(np.fmax.reduce(whole_cm, axis=None, initial=0)), np.arange(day.min(), day.max() + 1)
+        if predictors or days.size * (deepest + 2) > whole_cm.size:
+            return self._single(whole_cm, day, predictors, interval)
+        # Centimetres and days have few combinations: a lidar survey needs some hundred predictions in all.
+        depths = np.append(np.arange(deepest + 1), np.nan)
+        table = self._single(np.tile(depths, days.size), np.repeat(days, depths.size), {}, interval)
+        entry = np.fmin(whole_cm, deepest + 1, out=whole_cm).astype(np.intp)
+        if days.size > 1:
+            entry += (day - days[0]) * depths.size
+        return Estimates(table.density.take(entry, axis=1, mode="clip"), table.code.take(entry, mode="clip"))
+
+    def _single(self, depth_cm: np.ndarray, day: np.ndarray, predictors: Columns, interval: bool) -> Estimates:
+        found, snow = Estimates.unknown(depth_cm.shape, interval), depth_cm > 0
         found.code[depth_cm == 0] = NO_SNOW
-        snow = depth_cm > 0
-        if not snow.any():
-            return found
-        depth, day = np.maximum(np.floor(depth_cm[snow] + 0.501), 1), _at(day, snow)
-        first, deepest = int(day.min()), int(depth.max())
-        cases = (int(day.max()) - first + 1) * (deepest + 1)
-        if predictors or cases > depth.size:
-            given = {name: _at(values, snow) for name, values in predictors.items()}
-            found.put(snow, self._run(SINGLE, {"depth_cm": depth, "day_of_season": day, **given}, interval))
-            return found
-        # Whole centimetres and days have few combinations: a lidar survey needs some hundred predictions in all.
-        days, depths = np.divmod(np.arange(cases), deepest + 1)
-        table = self._run(SINGLE, {"depth_cm": depths, "day_of_season": days + first}, interval)
-        entry = (day - first) * (deepest + 1) + depth.astype(np.intp)
-        found.put(snow, Estimates(table.density.take(entry, axis=1), table.code.take(entry)))
+        if self.is_shipped:
+            day = np.where((day < 0) & (depth_cm > _OLD_SNOW_CM), day + 365, day)
+        if snow.any():
+            features = {"depth_cm": depth_cm, "day_of_season": day, **predictors}
+            found.put(snow, self._run(SINGLE, {name: _at(one, snow) for name, one in features.items()}, interval))
         return found
 
     def series(self, winter: Winter, wanted: np.ndarray, predictors: Columns, interval: bool) -> Estimates:

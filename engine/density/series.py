@@ -31,7 +31,8 @@ def winter_and_day(dates: ArrayLike, lat: ArrayLike) -> tuple[np.ndarray, np.nda
 
 def possible_depths(depth_cm: np.ndarray) -> np.ndarray:
     """NaN in place of a negative depth or one beyond any snowpack."""
-    return np.where((depth_cm >= 0) & (depth_cm <= DEEPEST_CM), depth_cm, np.float32(np.nan))
+    impossible = (depth_cm < 0) | (depth_cm > DEEPEST_CM)
+    return np.where(impossible, np.float32(np.nan), depth_cm) if impossible.any() else depth_cm
 
 
 @dataclass(frozen=True)

@@ -70,22 +70,34 @@ class _Work:
         else:
             found = self.density(block, recorded)
             density, code = found.density, found.code
-        usable = (density[0] >= _LIGHTEST_KG_M3) & (density[0] <= _ICE_KG_M3)
-        kinds = usable, (density[0] > 0) & (density[0] < _LIGHTEST_KG_M3), density[0] > _ICE_KG_M3
-        counts = np.array([np.count_nonzero(kind & (depth > 0)) for kind in kinds])
-        # Bare ground holds no water, whatever the density says.
-        metres = depth / 100
+        light, dense = density[0] < _LIGHTEST_KG_M3, density[0] > _ICE_KG_M3
+        snow, metres = depth > 0, depth / 100
         swe = np.empty((3, *depth.shape), np.float32)
-        np.multiply(metres, np.where(usable, density[0], np.float32(np.nan)), out=swe[0])
-        for end, sign in ((1, -1), (2, 1)):
-            margin: np.ndarray | np.float32 = np.float32(_Z_80 * self.density_error_kg_m3)
-            if len(density) > 1 and self.density.model.has_interval:  # type: ignore[union-attr]
-                margin = np.abs(density[end] - density[0])
-            if self.depth_error_pct:
-                margin = np.hypot(margin, density[0] * (_Z_80 * self.depth_error_pct / 100))
-            np.maximum(swe[0] + sign * margin * metres, 0, out=swe[end])
-        np.copyto(swe, 0, where=depth == 0)
+        np.multiply(metres, density[0], out=swe[0])
+        np.copyto(swe[0], np.float32(np.nan), where=light | dense)
+        # Bare ground holds no water, whatever the density says.
+        np.copyto(swe[0], 0, where=depth == 0)
+        below, above = self._margins_mm(density, metres)
+        np.maximum(np.subtract(swe[0], below, out=swe[1]), 0, out=swe[1])
+        np.add(swe[0], above, out=swe[2])
+        kinds = ~np.isnan(swe[0]), light & (density[0] > 0), dense
+        counts = np.array([np.count_nonzero(kind & snow) for kind in kinds])
         return _Result(swe[0], self.regions.sums(block.window, swe), DepthTally.of(recorded), code_counts(code), counts)
+
+    @property
+    def has_interval(self) -> bool:
+        return isinstance(self.density, DensityOfDepth) and self.density.model.has_interval
+
+    def _margins_mm(self, density: np.ndarray, metres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far the interval reaches below and above the SWE; zero on bare ground."""
+        margins = [np.float32(_Z_80 * self.density_error_kg_m3)]
+        if self.has_interval:
+            margins = [np.fmax(density[0] - density[1], 0), np.fmax(density[2] - density[0], 0)]
+        if self.depth_error_pct:
+            of_depth = np.fmax(density[0], 0) * (_Z_80 * self.depth_error_pct / 100)
+            margins = [np.hypot(margin, of_depth) for margin in margins]
+        sides = [metres * margin for margin in margins]
+        return sides[0], sides[-1]
 
 
 def map_swe(
@@ -121,7 +133,7 @@ def map_swe(
         raise InputError("Both a density raster and a model were given. Choose one of them.")
     else:
         source = _open_density(density, density_unit, stack, progress)
-        blocks, inputs = cut_time(stack, 130), list(source.files)
+        blocks, inputs = cut_time(stack, 100), list(source.files)
     shapes, heights = read_zones(zones) if zones else None, open_raster(dem).select([0]) if dem else None
     if heights:
         heights = (heights.in_unit("m") if heights.unit else heights).on(stack.grid)
@@ -198,8 +210,9 @@ def _check_densities(density: Stack, counts: np.ndarray) -> None:
 
 
 def _assumption(work: _Work) -> str:
-    modelled = isinstance(work.density, DensityOfDepth) and work.density.model.has_interval
-    density = "as the model's own interval says" if modelled else f"by {work.density_error_kg_m3:g} kg/m³ (RMSE)"
+    density = (
+        "as the model's own interval says" if work.has_interval else f"by {work.density_error_kg_m3:g} kg/m³ (RMSE)"
+    )
     depth = f"errs independently of it by {work.depth_error_pct:g}%" if work.depth_error_pct else "is taken as exact"
     return (
         f"The 80% interval assumes that density errs {density}, and the same way in every cell, so that errors do not "

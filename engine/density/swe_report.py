@@ -55,7 +55,8 @@ def volume_report(peak: Peak, dates: np.ndarray, rows: dict[str, Any], swe: Path
     today = {name: values[peak.band :: dates.size] for name, values in rows.items()}
     whole = today["elevation_band"] == "all"
     if partial := np.count_nonzero(~(today["observed_fraction"][whole] >= _WELL_OBSERVED)):
-        report.caution(f"In {partial} of {whole.sum()} zones part of the area is unobserved, so the volume is too low.")
+        where = f" in {partial} of {whole.sum()} zones" if whole.sum() > 1 else ""
+        report.caution(f"Part of the area is unobserved{where}, so the volume is too low.")
 
     def add_table(caption: str, chosen: np.ndarray, *labels: tuple[str, str]) -> None:
         columns = {heading: today[name][chosen] for heading, name in (*labels, ("Area (km²)", "area_km2"))}

@@ -40,10 +40,10 @@ def training_samples(
 
     At most `most` of those rows are drawn. `predictors` are further columns, with their units.
     """
-    random, density = np.random.default_rng(seed), frame["density_kg_m3"].to_numpy(float)
+    rng, density = np.random.default_rng(seed), frame["density_kg_m3"].to_numpy(float)
     lat, usable = frame["lat"].to_numpy(float), np.isfinite(density)
     share = most / usable.sum()
-    drawn = usable & (random.random(len(frame)) < share)
+    drawn = usable & (rng.random(len(frame)) < share)
 
     def samples(features: Mapping[str, np.ndarray], units: Mapping[str, str], records: np.ndarray) -> Samples:
         columns = {**features, **{name: frame[name].to_numpy(np.float32)[records] for name in predictors}}
@@ -61,11 +61,11 @@ def training_samples(
         parts.append(_series_rows(calendar, drawn[calendar.records], np.full(calendar.row.size, -1)))
         days, places = calendar.recorded_cm.shape
         for last_days in _LAST_DAYS:
-            end = random.integers(0, days, size=(places,))
+            end = rng.integers(0, days, size=(places,))
             cut = np.where(np.arange(days)[:, None] <= end, calendar.recorded_cm, np.float32(np.nan))
             left = end[calendar.place] - calendar.row
             near = usable[calendar.records] & (left >= 0) & (left < last_days)
-            near &= random.random(near.size) < max(share, 4 / last_days)
+            near &= rng.random(near.size) < max(share, 4 / last_days)
             parts.append(_series_rows(calendar._replace(recorded_cm=cut), near, left))
     if not sum(len(rows) for _, rows, _ in parts):
         return TrainingSamples(single, records, None, records[:0], records[:0])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.coverage import spread
 from ..analysis.zones import ZoneCover
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
@@ -18,6 +19,7 @@ ALL, UNKNOWN = -(2**20), 2**20 - 1  # as an elevation band's number; the others 
 
 Key = tuple[int, int]
 _MOST_ROWS = 5_000_000
+_HIGHEST_M = 9000  # beyond it, an elevation is an undeclared nodata value
 
 
 @dataclass(frozen=True)
@@ -34,28 +36,34 @@ class Regions:
 
         Its rows are the three volumes in m³, the observed m² and the m² on the grid.
         """
-        areas = np.nan_to_num(cell_areas_m2(self.grid, window)).ravel()
-        flat = swe_mm.reshape(*swe_mm.shape[:2], -1)
-        planes = np.concatenate([np.fmax(flat, 0), ~np.isnan(flat[:1])])
-        found = {(WHOLE_MAP, ALL): _columns(np.einsum("pdc,c->pd", planes, areas), areas.sum())}
-        if not (self.zones or self.dem):
-            return found
-        zone = np.full(1, WHOLE_MAP)
-        cell: np.ndarray | slice = slice(None)
-        if self.zones:
-            weights = self.zones.weights(window)
-            zone, cell, areas = weights.zone, weights.cell, weights.area_m2
-            planes = planes.take(weights.cell, axis=2)
         band = np.full(1, ALL)
+        # The window is cut into stretches of a row, each in one band and covered evenly by any zone that it is in.
+        cuts = np.zeros(window.height * window.width + 1, bool)
+        cuts[:: window.width] = True
         if self.dem:
-            elevation = self.dem.read(window, [0]).ravel()[cell]
-            band = np.where(np.abs(elevation) < 9000, np.floor(elevation / self.band_m), UNKNOWN).astype(np.int32)
-        zone, band = np.broadcast_arrays(zone, band)
-        for key, sums in _grouped(zone, band, planes, areas).items():
-            found[key] = sums
-            if self.zones and self.dem:
-                found[key[0], ALL] = found.get((key[0], ALL), 0) + sums
-        return found
+            band = self._bands(self.dem.read(window, [0]).ravel())
+            cuts[1:-1] |= band[1:] != band[:-1]
+        if self.zones:
+            zone, first, length, fraction = _runs_in(self.zones, window)
+            cuts[first] = cuts[first + length] = True
+        edges = np.flatnonzero(cuts)
+        sums = _stretch_sums(swe_mm, cell_areas_m2(self.grid, window), edges)
+        found = {(WHOLE_MAP, ALL): sums.sum(axis=-1)}
+        band = band.take(edges[:-1], mode="clip").astype(int)
+        if self.zones:
+            start, stop = np.searchsorted(edges, [first, first + length])
+            stretch, run = spread(start, stop - start)
+            zone, band, sums = zone[run], band[stretch], sums[..., stretch] * fraction[run]
+            if self.dem:
+                found |= _grouped(zone, np.full_like(band, ALL), sums)
+        else:
+            zone = np.full_like(band, WHOLE_MAP)
+        return found | _grouped(zone, band, sums)
+
+    def _bands(self, elevation_m: np.ndarray) -> np.ndarray:
+        band = np.floor(elevation_m / self.band_m)
+        np.copyto(band, UNKNOWN, where=~(np.abs(elevation_m) < _HIGHEST_M))
+        return band
 
     def check_size(self, dates: int) -> None:
         rows = dates * (len(self.zones.names) if self.zones else 1) * (1 + bool(self.dem) * 1000 // self.band_m)
@@ -92,20 +100,38 @@ class Regions:
         }
 
 
-def _grouped(zone: np.ndarray, band: np.ndarray, planes: np.ndarray, area_m2: np.ndarray) -> dict[Key, np.ndarray]:
-    """Neighbouring cells mostly share their zone and band, so runs of them are summed first, and only those sorted."""
-    if not area_m2.size:
+def _runs_in(zones: ZoneCover, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The zone, first cell (counted along the window's rows), length and covered fraction of each run."""
+    zone, row, col, length, fraction = zones.runs
+    left, right = np.clip([col - window.col, col + length - window.col], 0, window.width)
+    own = (row >= window.row) & (row < window.row + window.height) & (left < right)
+    return zone[own], ((row - window.row) * window.width + left)[own], (right - left)[own], fraction[own]
+
+
+def _stretch_sums(swe_mm: np.ndarray, areas_m2: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The rows of `Regions.sums` for the cells between each edge and the next, as (5, dates, stretches)."""
+    # Where all cells of a row have one area, as in most grids, it multiplies the sums and not the cells.
+    even = areas_m2.strides[1] == 0
+    areas = np.nan_to_num(areas_m2[edges[:-1] // areas_m2.shape[1], 0] if even else areas_m2.ravel())
+    flat = swe_mm.reshape(*swe_mm.shape[:2], -1)
+    unknown = np.isnan(flat[0])
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        sums = np.add.reduceat(values if even else values * areas, edges[:-1], axis=-1, dtype=float)
+        return sums * areas if even else sums
+
+    whole = np.diff(edges) * areas if even else np.add.reduceat(areas, edges[:-1])
+    whole = np.broadcast_to(whole, (len(unknown), whole.size))
+    if not unknown.any():
+        return np.stack([*summed(flat) / 1000, whole, whole])
+    return np.stack([*summed(np.fmax(flat, 0)) / 1000, summed(~unknown), whole])
+
+
+def _grouped(zone: np.ndarray, band: np.ndarray, sums: np.ndarray) -> dict[Key, np.ndarray]:
+    if not zone.size:
         return {}
-    runs = np.flatnonzero(np.append(True, (zone[1:] != zone[:-1]) | (band[1:] != band[:-1])))
-    order = np.lexsort([band[runs], zone[runs]])
-    keys = np.column_stack([zone[runs], band[runs]])[order]
+    order = np.lexsort([band, zone])
+    keys = np.column_stack([zone, band])[order]
     firsts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]).any(axis=1)))
-    sums, areas = (
-        np.add.reduceat(np.add.reduceat(values, runs, axis=-1)[..., order], firsts, axis=-1)
-        for values in (planes * area_m2, area_m2)
-    )
-    return {tuple(key): _columns(sums[..., at], areas[at]) for at, key in enumerate(keys[firsts].tolist())}
-
-
-def _columns(sums: np.ndarray, area_m2: float) -> np.ndarray:
-    return np.vstack([sums[:3] / 1000, sums[3], np.full(sums.shape[1], area_m2)])
+    totals = np.add.reduceat(sums[..., order], firsts, axis=-1)
+    return {tuple(key): totals[..., at] for at, key in enumerate(keys[firsts].tolist())}

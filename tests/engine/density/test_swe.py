@@ -2,11 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nivalis.engine.analysis.zones import zones_on
 from nivalis.engine.density.mapping import map_snow_density
 from nivalis.engine.density.swe import map_swe
 from nivalis.engine.errors import InputError
 from nivalis.engine.io.blocks import using
 from nivalis.engine.io.grid import Grid
+from nivalis.engine.io.zones import read_zones
 from nivalis.engine.sample.terrain import write_polygons
 from support import rasters
 
@@ -58,6 +60,34 @@ def test_volumes_worked_out_on_paper(depth, tmp_path, block_bytes):
     assert "do not cancel" in result.report.parts[0].text
 
 
+@pytest.mark.parametrize("block_bytes", [1500, 2**22])
+@pytest.mark.parametrize("cell_m", [100, 40_000])
+def test_volumes_are_the_sums_of_the_cells_for_overlapping_zones(tmp_path, cell_m, block_bytes):
+    """The large cells of this conformal projection differ in area."""
+    random, grid = np.random.default_rng(0), Grid("EPSG:32632", 100_000, 5_500_000, cell_m, cell_m, 17, 23)
+    place = {"transform": grid.geotransform, "crs": grid.crs}
+    depth_cm = random.choice([0, 40, 130, np.nan], (2, *grid.shape)).astype("f4")
+    heights = random.choice([900, 950, 1100], grid.shape).astype("f4")
+    zones = [("a", [(0.1, 0.1), (0.8, 0.2), (0.4, 0.9)]), ("b", [(0.3, 0), (1, 0), (1, 1), (0.5, 0.6)])]
+    write_polygons(tmp_path / "zones.geojson", grid, zones)
+    with using(block_bytes=block_bytes):
+        map_swe(
+            rasters.write(tmp_path / "depth.tif", depth_cm, names=DAYS, unit="cm", **place),
+            tmp_path / "swe.tif",
+            density=rasters.write(tmp_path / "density.tif", np.full(grid.shape, 300.0), unit="kg/m3", **place),
+            zones=tmp_path / "zones.geojson",
+            dem=rasters.write(tmp_path / "dem.tif", heights, **place),
+            table=tmp_path / "water.csv",
+        )
+    table = pd.read_csv(tmp_path / "water.csv").sort_values(["date", "zone"])
+    weights = zones_on(read_zones(tmp_path / "zones.geojson"), grid).weights()
+    for band, cells in {"all": heights > 0, "750 to 1000 m": heights < 1000, "1000 to 1250 m": heights > 1000}.items():
+        volume_m3, observed_m2 = weights.sums(np.where(cells, depth_cm * 0.003, np.nan))
+        rows = table[table.elevation_band == band]
+        np.testing.assert_allclose(rows.volume_m3, volume_m3.ravel(), rtol=1e-5)
+        np.testing.assert_allclose(rows.observed_fraction * rows.area_km2, observed_m2.ravel() / 1e6, rtol=2e-3)
+
+
 def test_without_a_density_map_the_model_supplies_it_and_its_interval(depth, tmp_path):
     map_snow_density(depth, tmp_path / "density.tif", high=tmp_path / "high.tif")
     map_swe(depth, tmp_path / "swe.tif", table=tmp_path / "water.csv")
@@ -88,6 +118,15 @@ def test_a_bad_density_map_is_refused(depth, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         map_swe(depth, tmp_path / "swe.tif", density=density(tmp_path, **options))
     assert not (tmp_path / "swe.tif").exists()
+
+
+@pytest.mark.parametrize("rows", [1, 400], ids=["cell by cell", "by table"])
+def test_deep_snow_in_september_is_last_winters_and_a_trace_is_not_bare_ground(tmp_path, rows):
+    values = np.tile(np.float32([0, np.nan, 0.1, 30, 300]), (rows, 1))
+    survey = rasters.write(tmp_path / "survey.tif", values, names=["2023-09-05"], unit="cm", **EQUAL_AREA)
+    map_snow_density(survey, tmp_path / "density.tif")
+    bare, unknown, trace, new, old = rasters.read(tmp_path / "density.tif").ravel()[-5:]
+    assert np.isnan([bare, unknown]).all() and 50 < trace < 250 and 50 < new < 250 and old > 450
 
 
 def test_swe_is_not_taken_for_depth(depth, tmp_path):
