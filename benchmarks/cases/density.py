@@ -199,6 +199,7 @@ CASES = [
         "trainsnowdensity",
         *table_case(depth_records, (15_000, 60_000), "onnx"),
         lambda values: train_snow_density(values["INPUT"], values["OUTPUT"]),
+        {"pandas and LightGBM": "density_train"},
     ),
     Case(
         "mapsnowdensity, one date",
@@ -214,6 +215,7 @@ CASES = [
         {"small": "1,000 cells, 273 days", "large": "10,000 cells, 273 days"},
         prepare_season,
         density_map,
+        {"rasterio, pandas and LightGBM": "density_series_map"},
     ),
     Case("mapswe", "mapswe", LIDAR, prepare_basins, basins, {"rasterio and pandas": "density_basins"}),
 ]

@@ -11,8 +11,8 @@ BOOSTERS = {}
 SIZES = {"density_kg_m3": (350, 32), "low": (24, 16), "high": (24, 16)}
 
 
-def run(values):
-    days = pd.read_csv(values["INPUT"], parse_dates=["date"])
+def series_features(days):
+    """Of the rows with snow."""
     season = [days["station"], days["date"].dt.year + (days["date"].dt.month >= 10)]
     depth = days["depth_cm"].where(days["depth_cm"].between(0, 2000)).interpolate().fillna(0)
     winters = depth.groupby(season)
@@ -24,12 +24,22 @@ def run(values):
         features[f"mean {span}"] = winters.ewm(alpha=1 / span).mean().droplevel([0, 1]) / depth.clip(1)
     for lag in (1, 3, 7, -3, -20):
         features[f"change {lag}"] = winters.diff(lag) / depth.clip(1)
-    snow = pd.DataFrame(features)[days["depth_cm"] > 0].astype("float32")
-    for name, (trees, leaves) in SIZES.items():
-        if name not in BOOSTERS:
-            stand_in = snow["day"] + snow["depth"] + np.random.default_rng(0).normal(0, 50, len(snow))
-            settings = {"num_leaves": leaves, "verbose": -1, "feature_fraction": 0.4, "learning_rate": 0.075}
-            BOOSTERS[name] = lightgbm.train(settings, lightgbm.Dataset(snow.to_numpy(), stand_in), trees)
-        days[name] = pd.Series(BOOSTERS[name].predict(snow.to_numpy()), snow.index).round(1)
+    return pd.DataFrame(features)[days["depth_cm"] > 0].astype("float32")
+
+
+def predict(name, snow):
+    if name not in BOOSTERS:
+        trees, leaves = SIZES[name]
+        stand_in = snow["day"] + snow["depth"] + np.random.default_rng(0).normal(0, 50, len(snow))
+        settings = {"num_leaves": leaves, "verbose": -1, "feature_fraction": 0.4, "learning_rate": 0.075}
+        BOOSTERS[name] = lightgbm.train(settings, lightgbm.Dataset(snow.to_numpy(), stand_in), trees)
+    return pd.Series(BOOSTERS[name].predict(snow.to_numpy()), snow.index)
+
+
+def run(values):
+    days = pd.read_csv(values["INPUT"], parse_dates=["date"])
+    snow = series_features(days)
+    for name in SIZES:
+        days[name] = predict(name, snow).round(1)
         days[f"swe {name}"] = (days[name] * days["depth_cm"] / 100).round(2)
     days.to_csv(values["OUTPUT"], index=False)
