@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -58,7 +59,7 @@ def in_process(python: Path | str, *words: Path | str, variables: dict[str, str]
 
 def whole_command(command: list[str]) -> dict[str, float]:
     runs: list[dict[str, float]] = []
-    while not runs or (len(runs) < 3 and sum(run["seconds"] for run in runs) < 4):
+    while not runs or (len(runs) < 3 and sum(run["seconds"] for run in runs) < 2.5):
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -69,52 +70,64 @@ def whole_command(command: list[str]) -> dict[str, float]:
     return min(runs, key=lambda run: run["seconds"])
 
 
+def measure(module: str, case: Case, size: str, options: argparse.Namespace) -> dict[str, dict[str, float]]:
+    """Results by interface, then by peer."""
+    small = prepared(case, "small", options.afresh)
+    files, results = [small if size == "small" else prepared(case, size, options.afresh), small], {}
+    if case.algorithm and "qgis_process" in options.only:
+        command = whole_command(arguments(case.algorithm, json.loads(files[0].read_text())))
+        results["qgis_process"] = {name: value - qgis_alone()[name] for name, value in command.items()}
+    if case.algorithm and "task" in options.only:
+        results["task"] = in_process(sys.executable, "task", case.algorithm, *files)
+    if "python" in options.only:
+        results["python"] = in_process(sys.executable, "python", f"{module}:{case.name}", *files)
+    for label, peer in case.peers.items() if "peers" in options.only else ():
+        results[label] = in_process(peer_python(), "peer", peer, *files, variables=plain_variables())
+    return results
+
+
+@cache
+def qgis_alone() -> dict[str, float]:
+    return whole_command(["qgis_process", "help", "nivalis:checksetup"])
+
+
+def cell(result: dict[str, float] | None, clock: str) -> str:
+    return f"{result[clock]:.{2 if result[clock] < 10 else 1}f} s, {max(result['mb'], 0):.0f} MB" if result else "–"
+
+
+def row(case: Case, size: str, results: dict[str, dict[str, float]], clock: str) -> str:
+    peers = {label: results[label] for label in case.peers if label in results}
+    beside = "; ".join(f"{label}: {cell(result, clock)}" for label, result in peers.items()) or "–"
+    fastest = min((result[clock] for result in peers.values()), default=None)
+    ratio = f"{fastest / results['python'][clock]:.1f}×" if fastest and "python" in results else "–"
+    ours = [cell(results.get(interface), clock) for interface in INTERFACES[:3]]
+    return "| " + " | ".join([case.name, case.sizes[size], *ours, beside, ratio]) + " |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only cases whose name or module contains one of these")
+    parser.add_argument("names", nargs="*", help="only cases whose name contains one, or whose module is one")
     parser.add_argument("--size", choices=["small", "large"])
     parser.add_argument("--only", choices=INTERFACES, action="append", help="time only this interface")
     parser.add_argument("--afresh", action="store_true", help="write the inputs again")
-    parser.add_argument("--cpu", action="store_true", help="show processor time, for a busy machine")
+    parser.add_argument("--cpu", action="store_true", help="show processor time, without that of child processes")
     options = parser.parse_args()
-    wanted, clock = options.only or INTERFACES, "cpu" if options.cpu else "seconds"
-
-    def cell(result: dict[str, float] | None) -> str:
-        return f"{result[clock]:.{2 if result[clock] < 10 else 1}f} s, {max(result['mb'], 0):.0f} MB" if result else "–"
-
-    idle = whole_command(["qgis_process", "help", "nivalis:checksetup"]) if "qgis_process" in wanted else {}
-    print(f"qgis_process alone, subtracted below: {cell(idle)}\n")
+    options.only, clock = options.only or INTERFACES, "cpu" if options.cpu else "seconds"
+    if "qgis_process" in options.only:
+        loading = min(float(subprocess.check_output([sys.executable, HERE / "loading.py"])) for _ in range(3))
+        print(
+            f"Loading the plugin: {loading:.0f} ms. qgis_process alone, subtracted below: {cell(qgis_alone(), clock)}\n"
+        )
     print("| Job | Input | `qgis_process` | Desktop task | Python | Peer | Peer ÷ Python |\n|" + " --- |" * 7)
     for module in sorted(path.stem for path in (HERE / "cases").glob("[a-z]*.py")):
-        source = (HERE / "cases" / f"{module}.py").read_text()
-        if options.names and not any(name in module or name in source for name in options.names):
-            continue
-        for case in importlib.import_module(f"cases.{module}").CASES:
-            if options.names and not any(name in module or name in case.name for name in options.names):
+        for case in getattr(importlib.import_module(f"cases.{module}"), "CASES", ()):
+            if options.names and not any(name == module or name in case.name for name in options.names):
                 continue
-            for size in [options.size] if options.size else case.sizes:
-                try:
-                    small = prepared(case, "small", options.afresh)
-                    files = [small if size == "small" else prepared(case, size, options.afresh), small]
-                except NoRealData:
-                    print(f"| {case.name} | needs NIVALIS_TEST_DATA | | | | | |")
-                    break
-                command = task = python = None
-                if case.algorithm and "qgis_process" in wanted:
-                    command = whole_command(arguments(case.algorithm, json.loads(files[0].read_text())))
-                    command = {name: value - idle[name] for name, value in command.items()}
-                if case.algorithm and "task" in wanted:
-                    task = in_process(sys.executable, "task", case.algorithm, *files)
-                if "python" in wanted:
-                    python = in_process(sys.executable, "python", f"{module}:{case.name}", *files)
-                peers = {
-                    label: in_process(peer_python(), "peer", peer, *files, variables=plain_variables())
-                    for label, peer in (case.peers.items() if "peers" in wanted else ())
-                }
-                beside = "; ".join(f"{label}: {cell(result)}" for label, result in peers.items()) or "–"
-                ratio = f"{min(one[clock] for one in peers.values()) / python[clock]:.1f}×" if peers and python else "–"
-                row = [case.name, case.sizes[size], cell(command), cell(task), cell(python), beside, ratio]
-                print("| " + " | ".join(row) + " |", flush=True)
+            try:
+                for size in [options.size] if options.size else case.sizes:
+                    print(row(case, size, measure(module, case, size, options), clock), flush=True)
+            except NoRealData:
+                print(f"| {case.name} | needs NIVALIS_TEST_DATA | | | | | |")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ if __name__ == "__main__":
     idle = peak_mb()
     run(warm_up)
     times, cpu = [], time.process_time()
-    while not times or (len(times) < 3 and sum(times) < 3):
+    while not times or (len(times) < 3 and sum(times) < 1.5):
         start = time.perf_counter()
         run(values)
         times.append(time.perf_counter() - start)

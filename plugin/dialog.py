@@ -85,6 +85,7 @@ class TopicDialog(QDialog):
         if name not in self._steps:
             step = self._steps[name] = Step(algorithm(name), self._iface, self._runs)
             step.needs_packages.connect(self.setup.show)
+            step.model_chosen.connect(self._use_model)
             self.tabs.currentWidget().layout().addWidget(step)
             # The keyboard goes through the form before the buttons below it.
             last = self.tabs
@@ -101,6 +102,13 @@ class TopicDialog(QDialog):
         button.clicked.connect(lambda: action())
         self._buttons.addWidget(button)
         return button
+
+    def _use_model(self, path: str) -> None:
+        self.show_step(next(name for name in self._names if algorithm(name).parameterDefinition("MODEL")))
+        # A method chosen earlier would be used in the model's place.
+        others = {name: value for name, value in self.step.form.chosen().items() if name != "METHOD"}
+        self.step.form.fill({**others, "MODEL": path})
+        self.step.point_to("MODEL")
 
     def _help(self) -> None:
         self.help_wanted.emit(self.step.algorithm.page)

@@ -11,9 +11,9 @@ from qgis.core import QgsProcessing, QgsProcessingContext, QgsProcessingOutputLa
 from qgis.gui import (
     QgsCollapsibleGroupBoxBasic,
     QgsGui,
+    QgsMapLayerComboBox,
     QgsProcessingContextGenerator,
     QgsProcessingGui,
-    QgsProcessingMapLayerComboBox,
     QgsProcessingParameterWidgetContext,
 )
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -81,7 +81,9 @@ class Form(QWidget):
             section.setVisible(form.rowCount() > 0)
         layout.addStretch()
         self.advanced.setCollapsed(True)
-        self.saving.setCollapsed(rows[front].rowCount() > 0)
+        # A trained model is worth a name: a temporary one goes when QGIS closes.
+        trains = any(isinstance(one, Output) and one.ending() == ".onnx" for one in self.parameters.values())
+        self.saving.setCollapsed(rows[front].rowCount() > 0 and not trains)
         for wrapper in self.wrappers.values():
             wrapper.postInitialize(list(self.wrappers.values()))
         self._known = self.inputs()
@@ -108,7 +110,7 @@ class Form(QWidget):
             # Every layer that is written is added to the map.
             for box in widget.findChildren(QCheckBox):
                 box.hide()
-        elif isinstance(widget, QgsProcessingMapLayerComboBox):
+        elif widget.inherits("QgsProcessingMapLayerComboBox"):
             # Its one toggle, "iterate over this layer", works only in Processing's own dialog.
             for button in (button for button in widget.findChildren(QToolButton) if button.isCheckable()):
                 button.hide()
@@ -171,7 +173,15 @@ class Form(QWidget):
         try:
             # A band or field picker can take its value only once its layer is set.
             for name in sorted(values, key=lambda name: bool(self.parameters[name].describes())):
-                self.wrappers[name].setParameterValue(values[name], self._contexts.context)
+                wrapper = self.wrappers[name]
+                if values[name] is not None or self.parameters[name].describes() or self.inputs()[name] is not None:
+                    wrapper.setParameterValue(values[name], self._contexts.context)
+                    if values[name] is None:
+                        # A layer picker that holds a path ignores being given nothing.
+                        for picker in wrapper.wrappedWidget().findChildren(QgsMapLayerComboBox):
+                            picker.setCurrentIndex(0 if picker.allowEmptyLayer() else -1)
+                    # A picker that is given a path does not tell the field pickers that depend on it.
+                    wrapper.widgetValueHasChanged.emit(wrapper)
         finally:
             self._setting, self._known = False, self.inputs()
 

@@ -28,6 +28,7 @@ class Notice(QFrame):
         self.kind = "neutral"
         self.label = plain_label()
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setMinimumWidth(1)  # a long file name must not widen the window
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(10, 6, 6, 6)
         self.row.addWidget(self.label, 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtCore import QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QProgressBar, QPushButton
 
@@ -12,6 +12,8 @@ from .runs import Run
 
 
 class RunRow(Notice):
+    model_chosen = pyqtSignal(str)
+
     def __init__(self, run: Run) -> None:
         super().__init__()
         self.run, self.done = run, False
@@ -41,6 +43,10 @@ class RunRow(Notice):
         self.progress.hide()
         self.button.setText(tr("Open report"))
         self.button.setVisible(bool(results and results.get("REPORT")))
+        if model := self.run.model:
+            self.use = QPushButton(tr("Use model"), autoDefault=False, toolTip=tr("Go to mapping, with this model."))
+            self.use.clicked.connect(lambda: self.model_chosen.emit(model))
+            self.row.addWidget(self.use)
         if results is not None:
             cautions = tr(" See the report for how far to trust this.")
             self.say("good", results["SUMMARY"] + (cautions if feedback.warnings else ""))

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsRasterLayer,
 )
 from qgis.gui import QgsGui
-from qgis.PyQt.QtCore import QCoreApplication, QObject, pyqtSignal
+from qgis.PyQt.QtCore import QCoreApplication, QObject, QTimer, pyqtSignal
 
 from ..processing_provider.algorithm import Algorithm
 from ..processing_provider.translation import tr
@@ -45,9 +45,16 @@ class Run(QObject):
         self.algorithm, self.title, self.feedback = algorithm, title, _Feedback()
         self.results: dict[str, Any] | None = None
         self.layers: list[Any] = []
+        self.main: Any = None
         self.problem = ""
         self._values, self._context = values, project_context()
         self._task: QgsProcessingAlgRunnerTask | None = None
+
+    @property
+    def model(self) -> str | None:
+        """The model file that the run trained, if it did."""
+        path = str((self.results or {}).get("OUTPUT"))
+        return path if path.endswith(".onnx") else None
 
     def start(self) -> None:
         task = QgsProcessingAlgRunnerTask(self.algorithm, self._values, self._context, self.feedback)
@@ -69,8 +76,8 @@ class Run(QObject):
         if succeeded and not self.feedback.isCanceled():
             self.results = results
             self._load(results)
-            if str(results.get("OUTPUT")).endswith(".onnx"):
-                keep_models([*own_models(), Path(results["OUTPUT"])])
+            if self.model:
+                keep_models([*own_models(), Path(self.model)])
         elif not self.feedback.isCanceled():
             self.problem = self._first_error()
         self.finished.emit()
@@ -97,10 +104,11 @@ class Run(QObject):
         if not loaded:
             return
         group, self.layers = project.layerTreeRoot().insertGroup(0, self.title), loaded
+        self.main = next((layer for layer in loaded if layer.isSpatial()), None)
         for layer in sorted(loaded, key=lambda layer: isinstance(layer, QgsRasterLayer)):
             node = group.addLayer(layer)
-            node.setItemVisibilityChecked(layer is loaded[0])
-            node.setExpanded(layer is loaded[0])
+            node.setItemVisibilityChecked(layer is self.main)
+            node.setExpanded(layer is self.main)
 
     def _record(self) -> None:
         entry = {"python_command": self.algorithm.asPythonCommand(self._values, self._context)}
@@ -120,6 +128,7 @@ class Runs(QObject):
         super().__init__()
         self._iface = iface
         self.active: list[Run] = []
+        self._zooming = QTimer(self, singleShot=True, timeout=self._bring_into_view)
         QgsProject.instance().cleared.connect(self.cancel)
 
     def start(self, run: Run) -> None:
@@ -140,15 +149,19 @@ class Runs(QObject):
 
     def _finished(self, run: Run) -> None:
         self.active.remove(run)
-        if run.layers:
-            self._iface.setActiveLayer(run.layers[0])
-            canvas = self._iface.mapCanvas()
-            extent = canvas.mapSettings().layerExtentToOutputExtent(run.layers[0], run.layers[0].extent())
-            view = canvas.extent()
-            unseen = (
-                not view.intersects(extent) or extent.width() < view.width() / 20 or view.width() < extent.width() / 20
-            )
-            if run.layers[0].isSpatial() and unseen:
-                self._iface.zoomToActiveLayer()
+        if run.main is not None:
+            self._iface.setActiveLayer(run.main)
+            # A new project takes its CRS from its first layer a moment later.
+            self._zooming.start(200)
         if run.problem:
             QgsApplication.messageLog().logMessage(f"{run.title}: {run.problem}", "Nivalis")
+
+    def _bring_into_view(self) -> None:
+        layer, canvas = self._iface.activeLayer(), self._iface.mapCanvas()
+        if layer is not None and layer.isSpatial():
+            extent, view = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()), canvas.extent()
+            if (
+                not view.intersects(extent)
+                or not view.width() / 20 < (extent.width() or view.width()) < view.width() * 20
+            ):
+                self._iface.zoomToActiveLayer()

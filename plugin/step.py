@@ -35,6 +35,7 @@ def sample_folder() -> Path:
 
 class Step(QWidget):
     needs_packages = pyqtSignal()
+    model_chosen = pyqtSignal(str)
 
     def __init__(self, algorithm: Algorithm, iface: Any, runs: Runs) -> None:
         super().__init__()
@@ -86,7 +87,8 @@ class Step(QWidget):
             row.deleteLater()
         self.rows.append(RunRow(run))
         self._layout.addWidget(self.rows[-1])
-        run.finished.connect(lambda: self._point_to_cause(run.problem))
+        self.rows[-1].model_chosen.connect(self.model_chosen)
+        run.finished.connect(lambda: self.point_to(run.problem))
         self._runs.start(run)
 
     def try_sample(self) -> None:
@@ -137,9 +139,10 @@ class Step(QWidget):
 
     def _lacking(self, message: str) -> None:
         self.finding.say("missing", message)
-        self._point_to_cause(message)
+        self.point_to(message)
 
-    def _point_to_cause(self, message: str) -> None:
+    def point_to(self, message: str) -> None:
+        """Bring into view the field, or the set-up button, that a message speaks of."""
         if (widget := self.form.reveal(message)) is not None:
             QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             self._scroll.ensureWidgetVisible(widget)

@@ -67,11 +67,14 @@ def install_command(wanted: list[Package]) -> str:
 
 def import_advice(error: ImportError | OSError) -> str:
     module = (getattr(error, "name", None) or "").split(".")[0]
-    known = [package for package in packages() if package.module == module]
-    if isinstance(error, ModuleNotFoundError) and known:
+    # The module that failed may be one that a package brings along, so all that are absent are named.
+    absent = [
+        one for one in packages() if (one.module == module or one.feature == "core") and not find_spec(one.module)
+    ]
+    if isinstance(error, ModuleNotFoundError) and absent:
         return (
-            f"This needs the Python package {known[0].name}, which QGIS does not have. Install it from "
-            f"Nivalis > Set-up, or with QGIS's own Python: {install_command(known)}"
+            f"This needs the Python package{'s' * (len(absent) > 1)} {', '.join(one.name for one in absent)}, which "
+            f"QGIS does not have. Use Nivalis > Set-up, or QGIS's own Python: {install_command(absent)}"
         )
     return f"A Python package that this needs cannot be loaded ({error}). Run nivalis:checksetup to see which."
 

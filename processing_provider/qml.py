@@ -14,6 +14,7 @@ from qgis.core import (
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsExpression,
+    QgsFeatureRequest,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsGraduatedSymbolRenderer,
@@ -29,6 +30,7 @@ from qgis.PyQt.QtXml import QDomDocument, QDomElement
 from ..engine.io.band import Band
 from ..engine.io.guard import reading
 from ..engine.io.legend import Classes, Legend, Ramp
+from ..engine.report.builder import shown
 from .translation import tr
 
 _STEPS = 7
@@ -36,7 +38,7 @@ _COLUMN_UNITS = {"_cm": "cm", "_mm": "mm", "_kg_m3": "kg/m³", "_pct": "%", "_h"
 
 
 def raster_qml(path: Path, legend: Legend, bands: Sequence[Band]) -> str:
-    """A dated stack gets one ramp over all its bands, and opens on the band that reaches highest."""
+    """A dated stack gets one ramp over all its bands, and opens on its middle date; an amount, on its peak."""
     document, root = _document()
     renderer = _child(_child(root, "pipe"), "rasterrenderer", opacity=1, alphaBand=-1, band=1)
     if isinstance(legend, Classes):
@@ -52,8 +54,9 @@ def raster_qml(path: Path, legend: Legend, bands: Sequence[Band]) -> str:
         saved = {number: dataset.GetRasterBand(number).GetMetadataItem("range") for number in numbers}
     ranges = {number: [*map(float, text.split())] for number, text in saved.items() if text} or {numbers[0]: [0, 1]}
     low, high = _rounded(*legend.limits(*_span(np.array(list(ranges.values())))))
-    shown = max(ranges, key=lambda number: ranges[number][1])
-    settings = {"type": "singlebandpseudocolor", "band": shown, "classificationMin": low, "classificationMax": high}
+    peak = max(ranges, key=lambda number: ranges[number][1])
+    opening = peak if legend.low == 0 else list(ranges)[len(ranges) // 2]
+    settings = {"type": "singlebandpseudocolor", "band": opening, "classificationMin": low, "classificationMax": high}
     for name, value in settings.items():
         renderer.setAttribute(name, str(value))
     ramp, labels = QgsColorRampShader(low, high, _gradient(legend)), QgsColorRampLegendNodeSettings()
@@ -81,14 +84,17 @@ def table_qml(path: Path, legend: Legend) -> str:
         renderer = QgsCategorizedSymbolRenderer(column, kinds)
     else:
         edges = np.linspace(*_rounded(*legend.limits(*np.percentile(values or [0], [2, 98]))), _STEPS + 1)
-        labels = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges[1:-1])]
-        labels = [f"up to {edges[1]:.3g}", *labels, f"over {edges[-2]:.3g}"]
+        labels = [f"{shown(low)} to {shown(high)}" for low, high in pairwise(edges[1:-1])]
+        labels = [f"up to {shown(edges[1])}", *labels, f"over {shown(edges[-2])}"]
         unit = next((unit for ending, unit in _COLUMN_UNITS.items() if legend.field.endswith(ending)), "")
         labels = [f"{label} {unit}".strip() for label in labels]
         edges[[0, -1]] = -1e30, 1e30
         hues = [_gradient(legend).color(step / (_STEPS - 1)) for step in range(_STEPS)]
         steps = [QgsRendererRange(edges[at], edges[at + 1], _marker(hues[at]), labels[at]) for at in range(_STEPS)]
         renderer = QgsGraduatedSymbolRenderer(column, steps)
+        # A station's records lie on top of each other: the largest shows.
+        renderer.setOrderBy(QgsFeatureRequest.OrderBy([QgsFeatureRequest.OrderByClause(f"abs({column})")]))
+        renderer.setOrderByEnabled(True)
     document, root = _document()
     root.appendChild(renderer.save(document, QgsReadWriteContext()))
     return str(document.toString())

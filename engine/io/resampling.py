@@ -182,7 +182,10 @@ def _aggregate(read: Reader, count: int, source: Grid, target: Grid, how: str) -
         # GDAL skips the parts that no source cell reaches, which would stay zero.
         for number in range(1, count + 1):
             after.GetRasterBand(number).Fill(float("nan"))
-        gdal.Warp(after, before, resampleAlg=how, errorThreshold=0, warpOptions=["UNIFIED_SRC_NODATA=NO"])
+        # GDAL 3.6 takes a cell within two of both ends of the source for one that wraps round the globe, unless it is
+        # told the scale and keeps the margin.
+        narrow = ["XSCALE=1", "SOURCE_EXTRA=2"] if not circles else []
+        gdal.Warp(after, before, resampleAlg=how, errorThreshold=0, warpOptions=["UNIFIED_SRC_NODATA=NO", *narrow])
         result = after.ReadAsArray()
     return result.reshape(count, *target.shape)
 

@@ -55,11 +55,11 @@ Outline = tuple[str, list[tuple[float, float]]]
 
 def _meadows(trees: np.ndarray) -> list[Outline]:
     """Ellipses of many sizes and shapes, wherever there are few trees."""
-    random, turn, outlines = np.random.default_rng(42), np.linspace(0, 2 * np.pi, 16, endpoint=False), []
+    rng, turn, outlines = np.random.default_rng(42), np.linspace(0, 2 * np.pi, 16, endpoint=False), []
     wooded = trees.reshape(_PLOTS, VALLEY.height // _PLOTS, _PLOTS, -1).mean(axis=(1, 3))
     for row, col in np.argwhere(wooded < 0.3):
-        ring = (np.cos(turn) + 1j * random.uniform(0.4, 1) * np.sin(turn)) * random.uniform(0.22, 0.5)
-        ring = (ring * np.exp(6j * random.random()) + col + 0.5 + (row + 0.5) * 1j) / _PLOTS
+        ring = (np.cos(turn) + 1j * rng.uniform(0.4, 1) * np.sin(turn)) * rng.uniform(0.22, 0.5)
+        ring = (ring * np.exp(6j * rng.random()) + col + 0.5 + (row + 0.5) * 1j) / _PLOTS
         outlines.append(list(zip(ring.real, ring.imag, strict=True)))
     return [(f"Meadow {number}", ring) for number, ring in enumerate(outlines, 1)]
 

@@ -34,9 +34,9 @@ def winter(x: ArrayLike, y: ArrayLike, water_year: int = WATER_YEAR) -> Iterator
     x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
     height, shade = elevation_m(x, y), northness(x, y)
     dates = np.arange(np.datetime64(f"{water_year - 1}-10-01"), np.datetime64(f"{water_year}-07-01"))
-    random = np.random.default_rng(water_year)
-    spells = np.convolve(random.normal(size=dates.size + 6), np.hanning(9)[1:-1], "valid") * 1.9
-    storms = np.where(random.random(dates.size) < 0.3, random.gamma(1.3, 6.5, dates.size), 0.0)
+    rng = np.random.default_rng(water_year)
+    spells = np.convolve(rng.normal(size=dates.size + 6), np.hanning(9)[1:-1], "valid") * 1.9
+    storms = np.where(rng.random(dates.size) < 0.3, rng.gamma(1.3, 6.5, dates.size), 0.0)
     climate = 7.0 - 0.0042 * height - 7e-6 * (y - CENTRE[1]) + 0.06 * (water_year - WATER_YEAR)
     drift = (0.35 + height / 1_700) * (1 + 0.25 * noise(x, y, 90, 20))
     swe, density = np.zeros(x.shape), np.full(x.shape, 100.0)

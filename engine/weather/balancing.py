@@ -15,20 +15,20 @@ _MOST_PER_PHENOMENON = 10_000
 _NEIGHBOURS = 5
 
 
-def balanced(samples: Samples, random: np.random.Generator) -> Samples:
+def balanced(samples: Samples, rng: np.random.Generator) -> Samples:
     """Give it a training part only: nothing that will be scored may have a hand in the synthetic samples."""
     rows = [np.flatnonzero(samples.target == code) for code in KNOWN]
     rare, common = sorted(PHENOMENA, key=lambda code: len(rows[code]))
     for code in PHENOMENA:
-        rows[code] = random.permutation(rows[code])[:_MOST_PER_PHENOMENON]
-    rows[OTHER] = random.permutation(rows[OTHER])[: round(_OTHER_PER_PHENOMENON * len(rows[common]))]
+        rows[code] = rng.permutation(rows[code])[:_MOST_PER_PHENOMENON]
+    rows[OTHER] = rng.permutation(rows[OTHER])[: round(_OTHER_PER_PHENOMENON * len(rows[common]))]
     kept = samples.take(np.sort(np.concatenate(rows)))
-    made = smote(samples.take(rows[rare]), min(len(rows[rare]), len(rows[common]) - len(rows[rare])), random)
+    made = smote(samples.take(rows[rare]), min(len(rows[rare]), len(rows[common]) - len(rows[rare])), rng)
     target = np.append(kept.target, np.full(len(made), rare))
     return replace(kept, values=np.vstack([kept.values, made]), target=target, groups=None)
 
 
-def smote(samples: Samples, count: int, random: np.random.Generator) -> np.ndarray:
+def smote(samples: Samples, count: int, rng: np.random.Generator) -> np.ndarray:
     """Rows at random places between each of the first `count` samples and one of its five nearest neighbours.
 
     Nearness is measured in standard deviations, or visibility would decide it alone. Directions go the short way round.
@@ -44,8 +44,8 @@ def smote(samples: Samples, count: int, random: np.random.Generator) -> np.ndarr
     scaled = ((linear - linear.mean(axis=0)) / linear.std(axis=0)).filled(0)
     points = np.column_stack([scaled, np.sin(angles), np.cos(angles)])
     neighbours = cKDTree(points).query(points[:count], min(_NEIGHBOURS + 1, len(values)))[1]
-    steps = values[neighbours[np.arange(count), random.integers(1, neighbours.shape[1], count)]] - values[:count]
+    steps = values[neighbours[np.arange(count), rng.integers(1, neighbours.shape[1], count)]] - values[:count]
     steps[:, circular] = (steps[:, circular] + 180) % 360 - 180
-    made = values[:count] + random.random((count, 1), np.float32) * steps
+    made = values[:count] + rng.random((count, 1), np.float32) * steps
     made[:, circular] %= 360
     return made

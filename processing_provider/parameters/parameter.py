@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingParameterDefinition, QgsProcessingParameters, QgsProperty
@@ -18,6 +20,21 @@ class Call:
 
     values: dict[str, Any]
     context: QgsProcessingContext
+
+
+@cache
+def unopened(kind: type) -> type:
+    """A layer definition that takes any existing file at its word.
+
+    To check one, `qgis_process` would open it as a layer, scan its values and leave an .aux.xml beside it.
+    """
+
+    def accepts(self: Any, value: Any, context: QgsProcessingContext | None = None) -> bool:
+        names = value if isinstance(value, list) and value else [value]
+        files = all(isinstance(name, str) and os.path.isfile(name) for name in names)
+        return files or kind.checkValueIsAcceptable(self, value, context)  # type: ignore[attr-defined]
+
+    return type(kind.__name__, (kind,), {"checkValueIsAcceptable": accepts})
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,7 +19,7 @@ from qgis.core import (
 
 from ...engine.errors import InputError
 from .files import Folder
-from .parameter import Call, Parameter
+from .parameter import Call, Parameter, unopened
 from .values import Choice, Text
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 class Raster(Parameter):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterRasterLayer(name, label)
+        return unopened(QgsProcessingParameterRasterLayer)(name, label)
 
     def convert(self, value: Any, call: Call) -> Any:
         from ...engine.io.layer import RasterLayer
@@ -50,7 +50,7 @@ class Raster(Parameter):
 
 class Rasters(Raster):
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterMultipleLayers(name, label, QgsProcessing.SourceType.TypeRaster)
+        return unopened(QgsProcessingParameterMultipleLayers)(name, label, QgsProcessing.SourceType.TypeRaster)
 
     def convert(self, value: Any, call: Call) -> list[RasterLayer]:
         return [Raster.convert(self, one, call) for one in (value if isinstance(value, list) else [value])]

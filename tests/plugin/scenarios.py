@@ -85,7 +85,13 @@ def every_step_fits_the_screen_and_runs_on_the_sample():
                 assert dialog.step.finding.kind == "good", (name, dialog.step.finding.label.text())
             assert dialog.frameGeometry().height() <= 700 and dialog.width() <= 900
             assert all(wrapper.wrappedWidget().accessibleName() for wrapper in dialog.step.form.wrappers.values())
+            pause(0.3)
             screenshot(f"step-{name}")
+            if dialog.sample.isEnabled() and (main := row.run.main):
+                canvas = iface.mapCanvas()
+                assert canvas.extent().intersects(canvas.mapSettings().layerExtentToOutputExtent(main, main.extent()))
+            if name == "trainsnowdensity":
+                assert dialog.step.form.wrappers["FIELDS"].wrappedWidget().isEnabled()
             QgsProject.instance().clear()
         dialog.close()
 
@@ -121,6 +127,18 @@ def the_keyboard_goes_down_the_form_and_then_to_the_buttons():
     assert all(below > above - 10 for above, below in pairwise(heights)), list(zip(heights, visited, strict=True))
 
 
+def a_trained_model_goes_to_the_mapping_step_and_the_library():
+    from nivalis.plugin.memory import own_models
+
+    dialog = _open("cover", "trainsnowcover")
+    row = _finish(dialog, dialog.sample)
+    click(row.use)
+    _pick(dialog, INPUT=SCENE)
+    assert dialog.step.form.chosen() == {"INPUT": str(SCENE), "MODEL": row.run.model}
+    assert Path(row.run.model) in own_models() and _finish(dialog).run.results["SNOW_AREA_KM2"] > 0
+    dialog.step.form.fill({})
+
+
 def choices_are_remembered_but_outputs_are_not():
     from nivalis.plugin.memory import recall
 
@@ -140,10 +158,12 @@ def a_bad_input_is_explained_in_the_dialog():
     click(dialog.run)
     until(lambda: dialog.step.rows[-1].done)
     assert dialog.step.rows[-1].kind == "failed" and "Traceback" not in dialog.step.rows[-1].label.text()
-    _pick(dialog, INPUT=None)
+    _pick(dialog, INPUT=SCENE, MASK="missing.tif")
     click(dialog.run)
-    assert dialog.step.rows[-1].label.text() == "Scene (INPUT) is needed."
+    assert "must be a raster layer or a file that exists" in dialog.step.rows[-1].label.text()
     assert not QgsProject.instance().mapLayers()
+    _pick(dialog, INPUT=SAMPLE / "synthetic_dem.tif")
+    assert "MASK" not in dialog.step.form.chosen()
 
 
 def _endless_scene():

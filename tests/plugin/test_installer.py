@@ -56,9 +56,7 @@ def test_set_up_on_a_qgis_with_none_of_the_packages(sample, tmp_path):
         pytest.skip("the system has the packages")
     values = {"INPUT": sample / SCENE, "OUTPUT": tmp_path / "snow.tif"}
     refused = attempt("mapsnowcover", {"env": variables}, **values)
-    assert (
-        refused.returncode and "needs the Python package onnx" in refused.stderr and "Traceback" not in refused.stderr
-    )
+    assert refused.returncode and "onnxruntime, onnx" in refused.stderr and "Traceback" not in refused.stderr
     assert "onnxruntime" in qgis_process("checksetup", {"env": variables})["MISSING"]
 
     outcomes = play(Path(__file__).with_name("bare_scenarios.py"), tmp_path, variables)

@@ -57,6 +57,7 @@ def small_blocks(monkeypatch):
 def example(name, sample, folder):
     one = algorithm(name)
     outputs = [each for each in one.declared() if isinstance(each, RasterOutput) or each.name == "OUTPUT"]
+    outputs = [each for each in outputs if each.name != "PROBABILITY"]
     return {**one.example_values(sample), **{each.name: folder / each.file_name(name) for each in outputs}}
 
 

@@ -33,6 +33,8 @@ def done(request, qgis, sample, tmp_path_factory):
 
 def all_outputs(one, folder):
     files = [each for each in one.declared() if isinstance(each, Output) and not isinstance(each, FolderOutput)]
+    # The sample's model for applymodel is a regressor, which has no probabilities.
+    files = [each for each in files if (one.name(), each.name) != ("applymodel", "PROBABILITY")]
     return {output.name: str(folder / output.file_name(one.name())) for output in files}
 
 

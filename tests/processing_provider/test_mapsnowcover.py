@@ -1,6 +1,4 @@
-import json
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +15,7 @@ CHAIN = Path(__file__).parents[2] / "examples" / "snow_map.model3"
 
 
 def chain_map(folder, **values):
-    described = json.loads(subprocess.run(["qgis_process", "--json", "help", CHAIN], capture_output=True).stdout)
-    snow, areas = (next(name for name in described["parameters"] if word in name.lower()) for word in ("snow", "areas"))
-    qgis_process(CHAIN, **values, **{snow: folder / "chain.tif", areas: folder / "areas.csv"})
+    qgis_process(CHAIN, **values, **{"map:Snow cover": folder / "chain.tif", "areas:Areas": folder / "areas.csv"})
     return rasters.read(folder / "chain.tif")
 
 

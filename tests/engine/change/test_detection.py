@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from osgeo import gdal, ogr
+from osgeo import ogr
 from skimage.metrics import structural_similarity
 
 from nivalis.engine.change import comparison
@@ -123,7 +123,6 @@ def test_a_fine_grid_is_averaged_to_the_cells_of_the_model():
         np.testing.assert_allclose(fine[name], table(maps + 3)[name], rtol=1e-4)
 
 
-@pytest.mark.xfail(gdal.VersionInfo() < "3070000", reason="GDAL 3.6 averages wrongly onto under four columns")
 @pytest.mark.parametrize("cell_m", [50.0, 1_000.0, 5_000.0])
 def test_a_fine_grid_of_any_extent_keeps_its_area_and_its_mean(cell_m):
     before = snowfield((61, 83))
