@@ -56,8 +56,6 @@ class TopicDialog(QDialog):
             lambda: self.step.copy_command(),
         )
         self._buttons.addStretch()
-        self.setup = self._button(tr("&Set-up…"), tr("Install the missing packages."), self.setup_wanted.emit)
-        self.setup.hide()
         self.run = self._button(
             tr("&Run"), tr("Runs in the background; several can run at once."), lambda: self.step.start()
         )
@@ -84,7 +82,7 @@ class TopicDialog(QDialog):
         name = self._names[self.tabs.currentIndex()]
         if name not in self._steps:
             step = self._steps[name] = Step(algorithm(name), self._iface, self._runs)
-            step.needs_packages.connect(self.setup.show)
+            step.setup.clicked.connect(self.setup_wanted)
             step.model_chosen.connect(self._use_model)
             self.tabs.currentWidget().layout().addWidget(step)
             # The keyboard goes through the form before the buttons below it.

@@ -9,11 +9,11 @@ import re
 import shutil
 import sys
 import tempfile
-from importlib import metadata
 from pathlib import Path
 
 from qgis.PyQt.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
 
+from ..processing_provider.packages import held_versions, installed_version
 from ..processing_provider.requirements import HELD
 from ..processing_provider.translation import tr
 from .command import quoted
@@ -39,13 +39,9 @@ def interpreter(
     return next((path for path in candidates if path.is_file()), None)
 
 
-def held_versions() -> list[str]:
-    return [f"{name}=={version}" for name in HELD if (version := _installed(name))]
-
-
 def manual_command(requirements: list[str]) -> str:
     """The same result by hand: the folder comes last on the path, so QGIS's own copies still win."""
-    pins = [pin for pin in held_versions() if pin.startswith(("numpy", "scipy"))]
+    pins = held_versions(("numpy", "scipy"))
     words = [
         str(interpreter() or "python"),
         "-m",
@@ -154,14 +150,7 @@ def _plan(report: Path) -> dict[Path, list[str]]:
     plan: dict[Path, list[str]] = {}
     for entry in json.loads(report.read_text(encoding="utf-8"))["install"]:
         name, version = entry["metadata"]["name"], entry["metadata"]["version"]
-        present = _installed(name) is not None
+        present = installed_version(name) is not None
         if not (present and name in HELD):
             plan.setdefault(newer_folder() if present else added_folder(), []).append(f"{name}=={version}")
     return plan
-
-
-def _installed(name: str) -> str | None:
-    try:
-        return metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return None

@@ -124,4 +124,5 @@ class SetupPage(QDialog):
             return
         self.notice.say("failed", tr("Nothing was installed; pip's messages are below. To do it by hand, run:"))
         self.command.setText(manual_command(self._requested))
+        self.command.setCursorPosition(0)
         self.command.show()

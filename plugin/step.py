@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingUtils
 from qgis.PyQt.QtCore import QEvent, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QFrame, QScrollArea, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QFrame, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from ..engine.progress import SILENT
 from ..processing_provider.algorithm import Algorithm, Preview, explained
@@ -34,13 +34,15 @@ def sample_folder() -> Path:
 
 
 class Step(QWidget):
-    needs_packages = pyqtSignal()
     model_chosen = pyqtSignal(str)
 
     def __init__(self, algorithm: Algorithm, iface: Any, runs: Runs) -> None:
         super().__init__()
         self.algorithm, self._runs = algorithm, runs
         self.form, self.finding = Form(algorithm, iface), Notice()
+        self.setup = QPushButton(tr("&Set-up…"), autoDefault=False, toolTip=tr("Install the missing packages."))
+        self.finding.row.addWidget(self.setup)
+        self.setup.hide()
         self.rows: list[RunRow] = []
         scroll = self._scroll = QScrollArea()
         scroll.setWidgetResizable(True)
@@ -135,6 +137,7 @@ class Step(QWidget):
 
     def _found(self, preview: Preview | None) -> None:
         self.finding.say("good", preview.found if preview else tr("Ready to run."))
+        self.setup.hide()
         self.form.suggest(preview.values if preview else {})
 
     def _lacking(self, message: str) -> None:
@@ -146,5 +149,4 @@ class Step(QWidget):
         if (widget := self.form.reveal(message)) is not None:
             QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             self._scroll.ensureWidgetVisible(widget)
-        if "Python package" in message:
-            self.needs_packages.emit()
+        self.setup.setVisible("Python package" in message)

@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from .requirements import features
+from .requirements import HELD, features
 
 PURPOSES = {
     "core": "Mapping and reports",
@@ -39,9 +39,8 @@ class Package:
         """Its version and its problem, either of which may be empty. Importing it shows a broken library too."""
         if self.name == "ceilopyter":
             # Under numpy 1.24 it imports only with the help that our Vaisala reader gives it.
-            from importlib import metadata
-
-            return (metadata.version(self.name), "") if find_spec(self.module) else ("", "missing")
+            version = installed_version(self.name)
+            return version or "", "" if version else "missing"
         try:
             version = str(getattr(importlib.import_module(self.module), "__version__", ""))
         except (ImportError, OSError, ValueError) as error:
@@ -61,8 +60,23 @@ def packages() -> list[Package]:
     return found
 
 
+def installed_version(name: str) -> str | None:
+    from importlib import metadata
+
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def held_versions(names: tuple[str, ...] = HELD) -> list[str]:
+    return [f"{name}=={version}" for name in names if (version := installed_version(name))]
+
+
 def install_command(wanted: list[Package]) -> str:
-    return "python -m pip install " + " ".join(f'"{package.requirement}"' for package in wanted)
+    """With numpy and scipy pinned, or pip might replace them and break QGIS's GDAL."""
+    lines = [*held_versions(("numpy", "scipy")), *(package.requirement for package in wanted)]
+    return "python -m pip install " + " ".join(f'"{line}"' for line in lines)
 
 
 def import_advice(error: ImportError | OSError) -> str:

@@ -168,6 +168,8 @@ def _variables(kind: str, activation: dict[str, str]) -> dict[str, str]:
     }
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         variables.setdefault("QT_QPA_PLATFORM", "offscreen")
+    # Otherwise every start would compile the plugin again, which no user's QGIS does.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     variables.setdefault("XDG_RUNTIME_DIR", str(root))
     root.chmod(0o700)
     return variables

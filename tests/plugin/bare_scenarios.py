@@ -24,13 +24,14 @@ def a_run_names_the_missing_package_and_installs_nothing():
     click(panel.cards[0])
     dialog = desktop().windows["cover"]
     click(dialog.sample)
-    until(dialog.setup.isVisible)
+    until(dialog.step.setup.isVisible)
     screenshot("bare")
     assert not added_folder().exists()
 
 
 def offline_it_shows_the_command():
     page = _setup_page()
+    screenshot("setup", page)
     os.environ["PIP_NO_INDEX"] = "1"
     click(page.button)
     until(page.command.isVisible)
@@ -42,7 +43,6 @@ def offline_it_shows_the_command():
 
 def a_click_installs_and_the_first_map_follows_without_a_restart():
     page = _setup_page()
-    screenshot("setup", page)
     click(page.button)
     until(lambda: not page.installer.running and not page.checking.busy, 900)
     assert page.notice.kind == "good", page.log.toPlainText()

@@ -1,14 +1,17 @@
 import re
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsRasterRange
 
 from nivalis.engine.sample.mountains import VALLEY, canopy_height_m
 from nivalis.engine.sample.scene import SCENE, SPRING_DAY, snow_depth_cm
 from support import rasters
-from support.command_line import attempt, qgis_process
+from support.command_line import arguments, attempt, qgis_process
 from support.qgis_app import Failed
 
 CHAIN = Path(__file__).parents[2] / "examples" / "snow_map.model3"
@@ -29,8 +32,8 @@ def test_a_task_a_chain_and_the_command_line_agree_and_match_the_synthetic_truth
     depth, open_ground = snow_depth_cm(SPRING_DAY), canopy_height_m(*np.broadcast_arrays(*VALLEY.centres())) == 0
     assert (classes[(depth > 10) & open_ground & (classes != 2)] == 1).mean() > 0.99
     assert not (classes[depth == 0] == 1).any()
-    renderer = QgsRasterLayer(command["OUTPUT"]).renderer()
-    assert [entry.label for entry in renderer.classes()] == ["No snow", "Snow", "Hidden by cloud"]
+    layer = QgsRasterLayer(command["OUTPUT"])
+    assert [entry.label for entry in layer.renderer().classes()] == ["No snow", "Snow", "Hidden by cloud"]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +79,18 @@ def test_parameters_are_read_strictly(run, sample, tmp_path, values, message):
     with pytest.raises(Failed, match=message):
         run("mapsnowcover", **{"INPUT": sample / SCENE, "OUTPUT": tmp_path / "out.tif", **values})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_killed_run_leaves_the_earlier_map(sample, tmp_path):
+    gdal.Translate(str(tmp_path / "endless.vrt"), str(sample / SCENE), format="VRT", width=120_000, height=120_000)
+    (output := tmp_path / "out.tif").write_text("earlier")
+    values = {"INPUT": tmp_path / "endless.vrt", "CLOUD_FREE": True, "SCALE": 1e-4, "OUTPUT": output}
+    with subprocess.Popen(arguments("mapsnowcover", values), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".nivalis-*/out.tif")):
+            time.sleep(0.05)
+        process.kill()
+    assert process.returncode == -9 and output.read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["endless.vrt", "out.tif"]
 
 
 @pytest.mark.parametrize("fault", ["few bands", "truncated", "damaged model", "own input"])

@@ -1,6 +1,7 @@
 import os
 import threading
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +68,13 @@ def test_a_written_stack_reads_back(tmp_path, budget):
     np.testing.assert_array_equal(rasters.read(tmp_path / "é雪.tif"), values)
     again = open_raster(tmp_path / "é雪.tif")
     assert again.unit == "cm" and again.times.tolist() == stack.times.tolist()
+
+
+def test_a_stack_of_format_1_still_opens():
+    stack = open_raster(Path(__file__).with_name("format_1.tif"))
+    assert (stack.names, stack.unit, stack.dates.tolist()) == (["swe"] * 2, "mm", [date(2024, 2, 1), date(2024, 2, 3)])
+    np.testing.assert_array_equal(stack.read(), [[[0, 1.5, np.nan]], [[2, np.nan, 40]]])
+    assert stack.grid.centre_lonlat == pytest.approx((9.0191, 45.1490), abs=1e-3)
 
 
 def contents(folder):
