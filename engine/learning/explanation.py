@@ -34,14 +34,14 @@ def explain(
     fitted: Fitted, samples: Samples, *, rows: int = 500, of: int | None = None, progress: Progress = SILENT
 ) -> Explanation:
     """For up to `rows` random samples. Of a classifier, it explains the class with the value `of`, or the last."""
-    random = np.random.default_rng(fitted.learner.seed)
+    rng = np.random.default_rng(fitted.learner.seed)
     values = samples.only(fitted.names).values
-    values = random.permutation(values[fitted.known(values)])
+    values = rng.permutation(values[fitted.known(values)])
     index = -1 if of is None else fitted.classes.index(of)
     if fitted.learner.name in ("lightgbm", "xgboost"):
         return _exact(fitted, values[:rows], index, progress)
     affordable = max(50, _MOST_PREDICTIONS // (2 * _ORDERS * (len(fitted.names) + 1)))
-    return _sampled(fitted, values[: min(rows, affordable)], values[-_ORDERS:], index, random, progress)
+    return _sampled(fitted, values[: min(rows, affordable)], values[-_ORDERS:], index, rng, progress)
 
 
 def _exact(fitted: Fitted, values: np.ndarray, index: int, progress: Progress) -> Explanation:
@@ -69,7 +69,7 @@ def _sampled(
     values: np.ndarray,
     background: np.ndarray,
     index: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> Explanation:
     """Starting from each background sample, a row's features are put in one at a time, in random order."""
@@ -81,7 +81,7 @@ def _sampled(
 
     total = np.zeros(values.shape)
     for start in progress.over(list(background)):
-        forwards = random.random(values.shape).argsort(axis=1)
+        forwards = rng.random(values.shape).argsort(axis=1)
         for turn in (forwards, features - 1 - forwards):
             put_in = turn[:, None, :] < np.arange(features + 1)[:, None]
             steps = np.diff(predicted(np.where(put_in, values[:, None, :], start)).reshape(rows, features + 1))

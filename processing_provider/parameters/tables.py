@@ -26,7 +26,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery, QVari
 from ...engine.io.tables.headers import unit_choices
 from ...engine.io.tables.quantities import LAT, LON, Quantity
 from ...engine.io.tables.source import TEXT_ENDINGS, WORKBOOK_ENDINGS, Reading, TableInput, TableLayer, table_files
-from .parameter import Call, Parameter
+from .parameter import Call, Parameter, unopened
 from .places import Crs
 from .rasters import crs_text, output_name
 from .values import Choice, Field, Flag, Number, Text
@@ -59,7 +59,7 @@ class Table(Parameter):
     """Reads as a `TableInput`. The file behind a layer is read by the engine unless the layer shows something else."""
 
     def create(self, name: str, label: str) -> QgsProcessingParameterDefinition:
-        return QgsProcessingParameterFeatureSource(name, label, [QgsProcessing.SourceType.TypeVector])
+        return unopened(QgsProcessingParameterFeatureSource)(name, label, [QgsProcessing.SourceType.TypeVector])
 
     def convert(self, value: Any, call: Call) -> TableInput:
         narrowed = isinstance(value, QgsProcessingFeatureSourceDefinition) and bool(
