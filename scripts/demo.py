@@ -30,9 +30,8 @@ def main() -> None:
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else CHECKOUT / "demo").resolve()
     print(qgis_process("sampledata", OUTPUT=folder / "sample")["SUMMARY"], flush=True)
     start()
-    algorithms = [
-        algorithm for algorithm in (kind() for kind in algorithm_classes()) if algorithm.name() != "sampledata"
-    ]
+    every = [kind() for kind in algorithm_classes()]
+    algorithms = [one for one in every if (one.name() in sys.argv[2:] if sys.argv[2:] else one.name() != "sampledata")]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         results = list(pool.map(lambda algorithm: demonstrate(algorithm, folder), algorithms))
     maps = save_project(folder / "nivalis-demo.qgz", list(zip(algorithms, results, strict=True)))

@@ -20,7 +20,7 @@ from qgis.core import (
     QgsRenderContext,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPainter
 
 from nivalis.engine.sample.mountains import CRS
@@ -28,7 +28,7 @@ from nivalis.processing_provider.algorithm import Algorithm
 from nivalis.processing_provider.parameters.outputs import LayerOutput, RasterOutput
 from nivalis.processing_provider.styles import LayerStyle
 
-_MAP, _LEGEND, _TITLE, _MARGIN, _COLUMNS = 280, 190, 30, 16, 3
+_MAP, _LEGEND, _TITLE, _MARGIN, _COLUMNS = 280, 230, 30, 16, 3
 
 
 def save_project(path: Path, runs: list[tuple[Algorithm, dict[str, str]]]) -> list[tuple[str, QgsMapLayer]]:
@@ -93,11 +93,14 @@ def _legend(layer: QgsMapLayer) -> QImage:
     style = settings.style(QgsLegendStyle.Style.SymbolLabel)
     style.setFont(QFont("DejaVu Sans", 8))
     settings.setStyle(QgsLegendStyle.Style.SymbolLabel, style)
-    image = QImage(_LEGEND, _MAP, QImage.Format.Format_RGB32)
+    # Drawn large and then reduced: at this size QGIS's text loses its hyphens and minus signs.
+    image = QImage(3 * _LEGEND, 3 * _MAP, QImage.Format.Format_RGB32)
+    image.setDotsPerMeterX(3 * 3780)
+    image.setDotsPerMeterY(3 * 3780)
     image.fill(QColor("white"))
     painter, model = QPainter(image), QgsLayerTreeModel(tree)
     context = QgsRenderContext.fromQPainter(painter)
     painter.scale(context.scaleFactor(), context.scaleFactor())
     QgsLegendRenderer(model, settings).drawLegend(context)
     painter.end()
-    return image
+    return image.scaledToWidth(_LEGEND, Qt.TransformationMode.SmoothTransformation)

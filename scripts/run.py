@@ -12,7 +12,7 @@ from environment import CHECKOUT, HOME, Environment, ensure_screen, prepare
 from package import build_zip
 
 COMMANDS = {
-    "demo": "run every method on synthetic sample data: demo [FOLDER]",
+    "demo": "run every method on synthetic sample data: demo [FOLDER [ALGORITHM…]]",
     "test": "run the tests; further arguments go to pytest",
     "lint": "run ruff, mypy and import-linter",
     "bench": "time the algorithms beside their peers: bench [NAME…]",

@@ -106,6 +106,8 @@ class Stack:
 
     def in_unit(self, unit: str) -> Stack:
         """Converted as it is read. A band that states no unit, or one of another kind, is refused."""
+        if all(band.unit == unit for band in self.bands):
+            return self
         found = {old: units.conversion(old, unit, self.label) for old in {band.unit for band in self.bands}}
 
         def converted(band: Band) -> Band:

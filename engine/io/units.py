@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -22,7 +23,7 @@ _UNITS = {
     "mm": _Unit("length", 0.001, "millimeter millimeters millimetre millimetres kgm-2 kg/m2 mmw.e. mmwe"),
     "km": _Unit("length", 1000.0, "kilometer kilometers kilometre kilometres"),
     "in": _Unit("length", 0.0254, "inch inches"),
-    "ft": _Unit("length", 0.3048, "foot feet"),
+    "ft": _Unit("length", 0.3048, "foot feet ussurveyfoot ftus"),
     "mi": _Unit("length", 1609.344, "mile miles sm"),
     "K": _Unit("temperature", 1.0, "kelvin kelvins degk degreesk"),
     "°C": _Unit("temperature", 1.0, "c degc degreec degreesc celsius degreecelsius degreescelsius", 273.15),
@@ -43,6 +44,7 @@ _UNITS = {
 _BY_SPELLING = {word: name for name, unit in _UNITS.items() for word in [name.lower(), *unit.spellings.split()]}
 
 
+@lru_cache(maxsize=1024)
 def known(spelling: str) -> str | None:
     """Our name for a unit (`kg m**-2` is `mm`), or None if it is not one that can be converted."""
     return _BY_SPELLING.get(re.sub(r"[\s_*^]", "", spelling.lower()).replace("²", "2").replace("º", "°"))
