@@ -22,7 +22,7 @@ _LOCAL_RIDGE, _GLOBAL_RIDGE = 1e-4, 1e-10
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's. `phi` is in its unit, square degrees per square day; a fixed bandwidth is in km."""
+    """The defaults are the paper's. `phi` is in square degrees per square day; a fixed bandwidth is in km."""
 
     kernel: Kernel = field(default_factory=Kernel)
     phi: float = 0.01
