@@ -11,13 +11,12 @@ from qgis.core import QgsProcessing, QgsProcessingContext, QgsProcessingOutputLa
 from qgis.gui import (
     QgsCollapsibleGroupBoxBasic,
     QgsGui,
-    QgsMapLayerComboBox,
     QgsProcessingContextGenerator,
     QgsProcessingGui,
     QgsProcessingParameterWidgetContext,
 )
 from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QToolButton, QVBoxLayout, QWidget
 
 from ..processing_provider.algorithm import Algorithm
 from ..processing_provider.parameters.outputs import LayerOutput, Output
@@ -26,6 +25,7 @@ from ..processing_provider.translation import tr
 from .notice import plain_label
 
 _LABEL_CHARACTERS = 24
+_LAYER_PICKER = "QgsProcessingMapLayerComboBox"
 
 
 def project_context() -> QgsProcessingContext:
@@ -110,7 +110,7 @@ class Form(QWidget):
             # Every layer that is written is added to the map.
             for box in widget.findChildren(QCheckBox):
                 box.hide()
-        elif widget.inherits("QgsProcessingMapLayerComboBox"):
+        elif widget.inherits(_LAYER_PICKER):
             # Its one toggle, "iterate over this layer", works only in Processing's own dialog.
             for button in (button for button in widget.findChildren(QToolButton) if button.isCheckable()):
                 button.hide()
@@ -176,10 +176,10 @@ class Form(QWidget):
                 wrapper = self.wrappers[name]
                 if values[name] is not None or self.parameters[name].describes() or self.inputs()[name] is not None:
                     wrapper.setParameterValue(values[name], self._contexts.context)
-                    if values[name] is None:
+                    if values[name] is None and wrapper.wrappedWidget().inherits(_LAYER_PICKER):
                         # A layer picker that holds a path ignores being given nothing.
-                        for picker in wrapper.wrappedWidget().findChildren(QgsMapLayerComboBox):
-                            picker.setCurrentIndex(0 if picker.allowEmptyLayer() else -1)
+                        choices = wrapper.wrappedWidget().findChild(QComboBox)
+                        choices.setCurrentIndex(choices.findText(""))
                     # A picker that is given a path does not tell the field pickers that depend on it.
                     wrapper.widgetValueHasChanged.emit(wrapper)
         finally:

@@ -16,6 +16,8 @@ from ..progress import SILENT, Progress
 from .grid import Grid, Window
 from .stack import Stack
 
+_CORES = min(os.cpu_count() or 1, 8)
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -29,8 +31,9 @@ class Block(NamedTuple):
 class Resources:
     """How much runs at once. Without an `executor`, each run has its own threads."""
 
-    workers: int = min(os.cpu_count() or 1, 8)
-    block_bytes: int = 48 * 2**20
+    workers: int = _CORES
+    # More cores get smaller blocks, so that a run takes about the same memory on any machine.
+    block_bytes: int = max(96 // max(_CORES, 2), 24) * 2**20
     executor: Executor | None = None
     cluster_threads: int = 0
 

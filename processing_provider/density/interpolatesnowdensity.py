@@ -62,7 +62,7 @@ class InterpolateSnowDensity(Algorithm):
         Number(
             "PHI",
             "Weight of time, φ",
-            "In the paper's unit, degrees² per day²: at 0.01 a day counts as 11.1 km.",
+            "In degrees² per day²: at 0.01 a day counts as 11.1 km.",
             low=0,
             high=1e6,
             advanced=True,
