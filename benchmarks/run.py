@@ -119,9 +119,11 @@ def main() -> None:
             f"Loading the plugin: {loading:.0f} ms. qgis_process alone, subtracted below: {cell(qgis_alone(), clock)}\n"
         )
     print("| Job | Input | `qgis_process` | Desktop task | Python | Peer | Peer ÷ Python |\n|" + " --- |" * 7)
-    for module in sorted(path.stem for path in (HERE / "cases").glob("[a-z]*.py")):
+    modules = sorted(path.stem for path in (HERE / "cases").glob("[a-z]*.py"))
+    words = set(options.names) - set(modules)
+    for module in modules:
         for case in getattr(importlib.import_module(f"cases.{module}"), "CASES", ()):
-            if options.names and not any(name == module or name in case.name for name in options.names):
+            if options.names and module not in options.names and not any(word in case.name for word in words):
                 continue
             try:
                 for size in [options.size] if options.size else case.sizes:

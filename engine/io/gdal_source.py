@@ -18,7 +18,7 @@ from ..errors import InputError
 from . import units
 from .band import Band
 from .grid import Grid, Window
-from .guard import reading
+from .guard import read_text, reading
 
 # The NetCDF and HDF libraries are not thread-safe, even on different files.
 HDF_LOCK = threading.RLock()
@@ -37,12 +37,14 @@ class GdalSource:
     driver: str
     south_up: bool = False
     masked: bool = False
+    vrt: str = ""  # a virtual raster's text: QGIS rewrites the file, in place, whenever it closes a layer of it
 
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
         row = self.grid.height - window.row - window.height if self.south_up else window.row
         place = (window.col, row, window.width, window.height)
         with HDF_LOCK if self.driver in _HDF_DRIVERS else nullcontext(), reading(self.name):
-            dataset = gdal.OpenEx(self.name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, [self.driver])
+            options = [f"ROOT_PATH={os.path.dirname(os.path.realpath(self.name))}"] if self.vrt else []
+            dataset = gdal.OpenEx(self.vrt or self.name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, [self.driver], options)
             packed = dataset.ReadAsArray(*place, band_list=[int(index) + 1 for index in indexes])
             if self.masked:
                 shown = dataset.GetRasterBand(1).GetMaskBand().ReadAsArray(*place)
@@ -99,6 +101,7 @@ def _source(name: str, dataset: Any, crs: str | None) -> GdalSource:
         south_up=step > 0,
         # GDAL takes any fourth byte band for alpha, near-infrared included, so only true masks count.
         masked=first.GetMaskFlags() == gdal.GMF_PER_DATASET,
+        vrt=read_text(name) if driver == "VRT" and os.path.isfile(name) else "",
     )
 
 

@@ -15,6 +15,7 @@ from . import units
 from .dates import EARLIEST, LATEST
 from .grid import Grid, Window
 from .netcdf import NetCDF, Variable, open_netcdf
+from .netcdf_chunk import Chunk, sole_chunk
 from .netcdf_grid import Layout, axis_of, layout_of
 from .products.product import ProductBand
 
@@ -60,14 +61,20 @@ class NetcdfSource:
         columns = [_stored(start, stop, width, layout.mirrored) for start, stop in spans if stop > start]
         rows = _stored(window.row, window.row + window.height, height, layout.south_up)
         runs = np.split(np.asarray(indexes), np.flatnonzero(np.diff(indexes) != 1) + 1)
+
+        def assembled(stored: Variable | Chunk) -> np.ndarray:
+            parts = [[self._part(stored, run, rows, cols) for cols in columns] for run in runs]
+            return parts[0][0] if len(runs) == len(columns) == 1 else np.block([[part] for part in parts])
+
         with open_netcdf(self.files[0]) as file:
             variable = file[self.variable]
             if self.assumed and _form(file, variable) != self.form:
                 raise InputError(f"{file.path} differs in grid or unit from the files beside it. Use the original.")
-            parts = [[self._part(variable, run, rows, cols) for cols in columns] for run in runs]
-        return parts[0][0] if len(runs) == len(columns) == 1 else np.block([[part] for part in parts])
+            if len(runs) > 1 or (chunk := sole_chunk(variable)) is None:
+                return assembled(variable)
+        return assembled(chunk)
 
-    def _part(self, variable: Variable, run: np.ndarray, rows: slice, cols: slice) -> np.ndarray:
+    def _part(self, variable: Variable | Chunk, run: np.ndarray, rows: slice, cols: slice) -> np.ndarray:
         spans = {"time": slice(int(run[0]), int(run[-1]) + 1), "y": rows, "x": cols}
         packed = variable.packed(*(spans[at] if isinstance(at, str) else slice(at, at + 1) for at in self.axes))
         order = [self.axes.index(axis) for axis in spans if axis in self.axes]

@@ -60,6 +60,13 @@ def test_south_up_is_read_north_up(tmp_path):
     assert stack.read(Window(0, 0, 2, 2))[0].tolist() == [[4, 5], [2, 3]]
 
 
+def test_a_virtual_raster_survives_being_rewritten_during_a_run(tmp_path):
+    gdal.BuildVRT(str(tmp_path / "a.vrt"), [str(rasters.write(tmp_path / "é.tif", np.ones((2, 2))))]).FlushCache()
+    stack = stack_of(tmp_path / "a.vrt")
+    (tmp_path / "a.vrt").write_text("")
+    assert stack.read().sum() == 4
+
+
 def test_ease_grid_1_is_not_swapped_for_ease_grid_2():
     x, y = transform(88.08, 47.73, "EPSG:4326", "EPSG:3408")
     radius = 2 * 6371228 * np.sin(np.radians(45 - 47.73 / 2))
