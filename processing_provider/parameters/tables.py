@@ -115,6 +115,7 @@ def _copied(plain: TableLayer, source: Any, own: list[str], spatial: bool) -> Ta
     check_size(plain.label, source.featureCount())
     names = source.fields().names()
     wanted = [place for place, name in enumerate(names) if not (plain.read_file and name in own)]
+    lines: list[int]
     lines, rows, points = [], [], []
     for feature in source.getFeatures(
         QgsFeatureRequest(), QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
