@@ -1,4 +1,3 @@
-import tracemalloc
 from datetime import date
 
 import numpy as np
@@ -14,6 +13,7 @@ from nivalis.engine.io.description import quantity_of, sensor_changes
 from nivalis.engine.io.grid import Extent, Grid
 from nivalis.engine.io.opening import open_stack
 from support.cf_files import write_cube
+from support.memory import peak_bytes
 from support.rasters import UTM, descriptions, read, write
 
 DAYS = ["2020-09-29", "2020-09-30", "2020-10-03"]
@@ -108,10 +108,6 @@ def test_ten_times_the_cells_take_no_more_memory(tmp_path, analysis):
     for rows in (256, 2560):
         path = write(tmp_path / f"{rows}.tif", np.ones((8, rows, 64), np.uint8), names=years)
         with using(block_bytes=2**18, workers=1):
-            analysis(path, tmp_path / "a.tif") if rows == 256 else None
-            tracemalloc.start()
-            analysis(path, tmp_path / "a.tif")
-            peaks.append(tracemalloc.get_traced_memory()[1])
-            tracemalloc.stop()
+            peaks.append(peak_bytes(analysis, path, tmp_path / "a.tif"))
     # The larger stack alone is 5 MB as float32.
     assert peaks[1] < peaks[0] + 500_000

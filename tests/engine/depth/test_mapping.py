@@ -1,4 +1,3 @@
-import tracemalloc
 from datetime import date
 
 import numpy as np
@@ -12,6 +11,7 @@ from nivalis.engine.errors import InputError, OutputError
 from nivalis.engine.io.blocks import using
 from nivalis.engine.io.opening import open_stack
 from support import rasters
+from support.memory import peak_bytes
 from support.microwave import DRY_SNOW, write_cetb_day
 
 PLACE = (500_000, 3125, 0, 5_000_000, 0, -3125)
@@ -135,11 +135,8 @@ def test_memory_does_not_grow_with_the_days(tmp_path):
     for last in (6, 30):
         for day in range(1, last + 1):
             rasters.write(days / f"2014-01-{day:02}.tif", kelvins, PLACE, names=[*DRY_SNOW])
-        tracemalloc.start()
         with using(block_bytes=2**21, workers=1):
-            map_snow_depth(days, tmp_path / "depth.tif")
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+            peaks.append(peak_bytes(map_snow_depth, days, tmp_path / "depth.tif"))
     assert peaks[1] < 1.5 * peaks[0]
 
 
