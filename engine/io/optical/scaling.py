@@ -65,8 +65,7 @@ def _stored_scale(stack: Stack, product: Callable[[], Calibration | None]) -> fl
 
 def _is_reflectance(stack: Stack) -> bool:
     """A product's file that someone has converted to floating point keeps its name."""
-    band = stack.bands[0]
-    if band.source.read([band.index], Window(0, 0, 1, 1)).dtype.kind != "f":
+    if not stack.bands[0].stores_floats():
         return False
     return bool(np.nan_to_num(sampled(stack)).max() <= 2 * _BRIGHTEST_REFLECTANCE)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from ...errors import InputError
 from ..band import Band
 from ..gdal_source import gdal_bands
-from ..grid import Extent, Grid, Window
+from ..grid import Extent, Grid
 from ..layer import RasterLayer
 from ..stack import Stack
 from .family import COLOURS, SWIR
@@ -116,7 +116,7 @@ def open_scene(source: SceneInput, options: SceneOptions | None = None) -> Scene
 
 def _filled(band: Band, fill: int) -> Band:
     """Whole numbers with no nodata value of their own have the product's."""
-    if band.nodata or band.source.read([band.index], Window(0, 0, 1, 1)).dtype.kind == "f":
+    if band.nodata or band.stores_floats():
         return band
     return replace(band, nodata=(fill,))
 
