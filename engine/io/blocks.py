@@ -99,14 +99,15 @@ def _windows(stack: Stack, bytes_per_cell: float) -> list[Window]:
 
 
 def run_blocks(
-    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress = SILENT
+    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress = SILENT, *, local: bool = False
 ) -> Iterator[tuple[Item, Result]]:
     """Each item with its result, in order, with only a few in memory at a time.
 
     For a cluster, `work` must pickle: a module-level function, a `partial` of one, or a dataclass that is callable.
+    Work that shares memory is `local`, and stays on this machine's threads.
     """
-    limits = resources()
-    executor = limits.executor or ThreadPoolExecutor(limits.workers, thread_name_prefix="nivalis")
+    limits = replace(resources(), executor=None, cluster_threads=0) if local else resources()
+    executor = limits.executor or ThreadPoolExecutor(limits.workers, "nivalis", _RESOURCES.set, (limits,))
     running: deque[Future[Result]] = deque()
     try:
         for done, item in enumerate(items):

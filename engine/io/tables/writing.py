@@ -15,7 +15,7 @@ from osgeo import gdal
 
 from ...errors import OutputError
 from ...progress import SILENT, Progress
-from ..blocks import run_blocks, using
+from ..blocks import run_blocks
 from ..guard import writing
 from ..staging import FilePath
 from .fields import Field, fields_of
@@ -87,9 +87,9 @@ def _write_text(path: Path, fields: Layer, separator: str, progress: Progress) -
         parts = [np.asarray(texts.take(codes[start : start + step]), bytes) for codes, texts in columns]
         return np.rec.fromarrays(parts).tobytes().translate(None, b"\0")
 
-    with path.open("wb") as file, using(executor=None, cluster_threads=0):
+    with path.open("wb") as file:
         file.write((separator.join(map(cell, fields)) + "\n").encode(errors="replace"))
-        for _, text in run_blocks(lines, range(0, len(columns[0][0]) if columns else 0, step), progress):
+        for _, text in run_blocks(lines, range(0, len(columns[0][0]) if columns else 0, step), progress, local=True):
             file.write(text)
     if path.suffix.lower() == ".csv":
         # With the types beside it, QGIS keeps station 007 as text and can animate the dates.

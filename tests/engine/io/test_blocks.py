@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from nivalis.engine.errors import Cancelled, OutputError
 from nivalis.engine.io.band import ArraySource, Band
-from nivalis.engine.io.blocks import cut_space, cut_time, run_blocks, using
+from nivalis.engine.io.blocks import Resources, cut_space, cut_time, resources, run_blocks, using
 from nivalis.engine.io.grid import Grid
 from nivalis.engine.io.opening import open_raster
 from nivalis.engine.io.stack import Stack
@@ -46,6 +46,14 @@ def test_results_come_in_order_with_few_at_a_time():
         for item, result in run_blocks(lambda n: started.append(n) or n * n, range(50), Progress(fractions.append)):
             assert result == item * item and len(started) <= item + 4
     assert fractions == sorted(fractions) and fractions[-1] == 1
+
+
+def test_settings_reach_blocks_within_blocks_and_local_work_leaves_the_cluster_alone():
+    def inner(_):
+        return [found for _, found in run_blocks(lambda _: resources(), [0])]
+
+    with using(workers=1, block_bytes=7, executor=object(), cluster_threads=9):
+        assert dict(run_blocks(inner, [0], local=True)) == {0: [Resources(workers=1, block_bytes=7)]}
 
 
 def test_cancelling_does_not_wait_for_a_stuck_block():
