@@ -31,7 +31,7 @@ def prepare(folder, size, leaves=31):
     learner = Learner("lightgbm", {"n_estimators": 150, "num_leaves": leaves})
     fitted = fit(learner, Samples.of(dict(zip(NAMES, training, strict=True)), target))
     to_model(fitted, Card("synthetic")).save(folder / "model.onnx")
-    (folder / "model.txt").write_text(fitted.estimator.booster_.model_to_string())
+    (folder / "model.txt").write_text(fitted.estimator.booster.model_to_string())
     grid = Grid(CRS, *CENTRE, 30, 30, SIDES[size], SIDES[size])
     values = predictors(grid)
     with StackWriter(folder / "predictors.tif", grid, NAMES) as writer:

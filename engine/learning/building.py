@@ -1,4 +1,7 @@
-"""Writes graphs by hand, at versions old enough for any onnxruntime that a user may have."""
+"""Writes graphs by hand, at versions old enough for any onnxruntime that a user may have.
+
+It uses the bare message classes: importing onnx's own helpers takes longer than most small jobs.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .graph import INPUT, LABEL, PROBABILITIES, VALUE, Graph
+from .graph import ELEMENT_TYPES, FLOAT, INPUT, INT64, LABEL, PROBABILITIES, VALUE, Graph, schema
 
-OPSETS = {"": 13, "ai.onnx.ml": 1}
+ML = "ai.onnx.ml"
+OPSETS = {"": 13, ML: 1}
 IR_VERSION = 7
+
+_ATTRIBUTES = {int: ("INT", "i"), float: ("FLOAT", "f"), bytes: ("STRING", "s")}
 
 
 class Builder:
@@ -20,38 +26,55 @@ class Builder:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def add(self, operator: str, *inputs: str | np.ndarray | float, output: str = "", **settings: Any) -> str:
-        """An input is the name of a tensor, or a constant."""
-        from onnx import helper, numpy_helper
-
+    def add(
+        self, operator: str, *inputs: str | np.ndarray | float, output: str = "", domain: str = "", **settings: Any
+    ) -> str:
+        """An input is the name of a tensor, or a constant. A setting is a number, bytes, a list of them or a tensor."""
         names = []
         for value in inputs:
             if not isinstance(value, str):
-                self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self.constants)}"))
+                self.constants.append(tensor(np.asarray(value), f"constant{len(self.constants)}"))
             names.append(value if isinstance(value, str) else self.constants[-1].name)
         name = f"{operator.lower()}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output or name], name, **settings))
+        node = schema().NodeProto(op_type=operator, domain=domain, name=name, input=names, output=[output or name])
+        for key, value in settings.items():
+            node.attribute.add(name=key, **_attribute(value))
+        self.nodes.append(node)
         return output or name
 
     def graph(self, features: int, outputs: Sequence[Any], inside: Sequence[Any] = ()) -> Graph:
-        from onnx import helper
+        ends = {"input": [rows_of(INPUT, features)], "output": outputs, "value_info": inside}
+        return schema().ModelProto(
+            ir_version=IR_VERSION,
+            producer_name="Nivalis",
+            opset_import=[{"domain": domain, "version": version} for domain, version in OPSETS.items()],
+            graph={"name": "nivalis", "node": self.nodes, "initializer": self.constants, **ends},
+        )
 
-        inputs = [rows_of(INPUT, features)]
-        body = helper.make_graph(self.nodes, "nivalis", inputs, outputs, self.constants, value_info=inside)
-        opsets = [helper.make_opsetid(domain, version) for domain, version in OPSETS.items()]
-        return helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION, producer_name="Nivalis")
+
+def _attribute(value: Any) -> dict[str, Any]:
+    if isinstance(value, list):
+        kind = _ATTRIBUTES[type(value[0])][0] + "S"
+        return {"type": kind, kind.lower(): value}
+    kind, field = _ATTRIBUTES.get(type(value), ("TENSOR", "t"))
+    return {"type": kind, field: value}
+
+
+def tensor(values: np.ndarray, name: str = "") -> Any:
+    kind = next(code for code, dtype in ELEMENT_TYPES.items() if values.dtype == dtype)
+    return schema().TensorProto(name=name, dims=values.shape, data_type=kind, raw_data=values.tobytes())
+
+
+def _declared(name: str, kind: int, *columns: int) -> Any:
+    shape = {"dim": [{}, *({"dim_value": count} for count in columns)]}
+    return schema().ValueInfoProto(name=name, type={"tensor_type": {"elem_type": kind, "shape": shape}})
 
 
 def rows_of(name: str, columns: int) -> Any:
     """Declares a float32 matrix."""
-    from onnx import TensorProto, helper
-
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, columns])
+    return _declared(name, FLOAT, columns)
 
 
 def answers(classes: int) -> list[Any]:
     """Declares the outputs of a classifier of that many classes, or of a regressor."""
-    from onnx import TensorProto, helper
-
-    label = helper.make_tensor_value_info(LABEL, TensorProto.INT64, [None])
-    return [label, rows_of(PROBABILITIES, classes)] if classes else [rows_of(VALUE, 1)]
+    return [_declared(LABEL, INT64), rows_of(PROBABILITIES, classes)] if classes else [rows_of(VALUE, 1)]

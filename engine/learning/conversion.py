@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +10,9 @@ from ..errors import ModelError
 from ..io.legend import Class
 from .building import OPSETS, Builder, answers
 from .card import Card
+from .ensembles import forest_graph
 from .fitting import Fitted, quietly
-from .graph import INPUT, Graph, attributes
+from .graph import INPUT, Graph, attributes, parse
 from .model import Model
 from .runtime import Runtime
 
@@ -34,7 +33,7 @@ def with_classes(card: Card, fitted: Fitted) -> Card:
 
 def to_graph(fitted: Fitted) -> Graph:
     with quietly():
-        graph = fitted.estimator.graph() if hasattr(fitted.estimator, "graph") else _tidied(_converted(fitted), fitted)
+        graph = _graph(fitted)
     columns = dict(zip(fitted.names, fitted.rows.T, strict=True))
     expected = fitted.probabilities(columns).T if fitted.classes else fitted.predict(columns)
     values, probabilities = Runtime(graph, "The converted model").answer(fitted.rows)
@@ -47,41 +46,34 @@ def to_graph(fitted: Fitted) -> Graph:
     return graph
 
 
+def _graph(fitted: Fitted) -> Graph:
+    """The usual learners are written directly: the converters take a second to import, and as long to run."""
+    if hasattr(fitted.estimator, "graph"):
+        return fitted.estimator.graph()
+    if fitted.learner.name == "random_forest":
+        return forest_graph(fitted.estimator, fitted.classes)
+    return _tidied(_converted(fitted), fitted)
+
+
 def _converted(fitted: Fitted) -> Graph:
     shape = [None, len(fitted.features)]
-    if fitted.learner.name not in ("lightgbm", "xgboost"):
-        from skl2onnx import convert_sklearn
-        from skl2onnx.common.data_types import FloatTensorType
-
-        options = {"zipmap": False} if fitted.classes else None
-        inputs = [(INPUT, FloatTensorType(shape))]
-        return convert_sklearn(fitted.estimator, "nivalis", inputs, target_opset=OPSETS, options=options)
-    import onnxmltools
-    from onnxmltools.convert.common import data_types
-
-    inputs = [(INPUT, data_types.FloatTensorType(shape))]
     if fitted.learner.name == "xgboost":
+        import onnxmltools
+        from onnxmltools.convert.common import data_types
+
+        inputs = [(INPUT, data_types.FloatTensorType(shape))]
         return onnxmltools.convert_xgboost(fitted.estimator, "nivalis", inputs, target_opset=OPSETS[""])
-    booster = _with_float32_thresholds(fitted.estimator.booster_)
-    return onnxmltools.convert_lightgbm(booster, "nivalis", inputs, target_opset=OPSETS[""], zipmap=False)
+    from skl2onnx import convert_sklearn
+    from skl2onnx.common.data_types import FloatTensorType
 
-
-def _with_float32_thresholds(booster: Any) -> Any:
-    """LightGBM splits halfway between two values. Rounded to the nearest float32, that can be the upper one."""
-    import lightgbm
-
-    def rounded_down(line: re.Match[str]) -> str:
-        exact = np.minimum(np.array(line[0].split(), float), np.finfo(np.float32).max)
-        nearest = exact.astype(np.float32)
-        return " ".join(map(repr, np.where(nearest > exact, np.nextafter(nearest, -np.inf), nearest).tolist()))
-
-    text = re.sub(r"(?<=^threshold=).+", rounded_down, booster.model_to_string(), flags=re.MULTILINE)
-    return lightgbm.Booster(model_str=re.sub(r"tree_sizes=.*\n", "", text))
+    options = {"zipmap": False} if fitted.classes else None
+    inputs = [(INPUT, FloatTensorType(shape))]
+    return convert_sklearn(fitted.estimator, "nivalis", inputs, target_opset=OPSETS, options=options)
 
 
 def _tidied(graph: Graph, fitted: Fitted) -> Graph:
     """With our names for the outputs, and without what inference does not read."""
-    outputs = answers(len(fitted.classes))
+    graph, outputs = parse(graph.SerializeToString(), "The converted model"), answers(len(fitted.classes))
     names = {old.name: new.name for old, new in zip(graph.graph.output, outputs, strict=True)}
     build = Builder()
     build.nodes, build.constants = list(graph.graph.node), list(graph.graph.initializer)
@@ -90,7 +82,7 @@ def _tidied(graph: Graph, fitted: Fitted) -> Graph:
         node.input[:] = [names.get(name, name) for name in node.input]
         node.output[:] = [names.get(name, name) for name in node.output]
         entries = attributes(node)
-        if fitted.classes and fitted.learner.name in ("lightgbm", "xgboost") and "classlabels_int64s" in entries:
+        if fitted.learner.name == "xgboost" and "classlabels_int64s" in entries:
             entries["classlabels_int64s"].ints[:] = fitted.classes
         if "nodes_hitrates" in entries:
             node.attribute.remove(entries["nodes_hitrates"])

@@ -49,7 +49,7 @@ def _exact(fitted: Fitted, values: np.ndarray, index: int, progress: Progress) -
 
     def contributions(rows: np.ndarray) -> np.ndarray:
         if fitted.learner.name == "lightgbm":
-            return fitted.estimator.booster_.predict(rows, pred_contrib=True, num_threads=1)
+            return fitted.estimator.predict(rows, pred_contrib=True)
         import xgboost
 
         return fitted.estimator.get_booster().predict(xgboost.DMatrix(rows, nthread=1), pred_contribs=True)

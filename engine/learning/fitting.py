@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import InputError
-from ..io.blocks import resources, run_blocks, using
+from ..io.blocks import resources, run_blocks
 from ..progress import SILENT, Progress
+from .boosting import fit_lightgbm
 from .card import Feature
 from .folds import random_folds
 from .gaussian import fit_gaussian_process
@@ -23,8 +24,6 @@ from .samples import Samples, matrix
 MOST_SAMPLES = {"svm": 5_000, "gaussian_process": 2_000}
 _REFUSED_SAMPLES = {"svm": 50_000, "gaussian_process": 10_000}
 _KEPT_ROWS = 2_000
-# Below this many values, threads cost more than they save.
-THREADED_VALUES = 3_000_000
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -85,8 +84,8 @@ def in_parallel(
     """Small fits gain nothing from threads of their own, so several run side by side, on this machine."""
     watchful = Progress(is_cancelled=progress.is_cancelled)
     # Warning filters belong to the process: entered here, they end as they began however the threads interleave.
-    with using(executor=None), quietly():
-        return list(run_blocks(lambda item: work(item, watchful), items, progress))
+    with quietly():
+        return list(run_blocks(lambda item: work(item, watchful), items, progress, local=True))
 
 
 def fit(learner: Learner, samples: Samples, progress: Progress = SILENT) -> Fitted:
@@ -124,20 +123,6 @@ def _usable(learner: Learner, samples: Samples) -> tuple[Samples, list[str]]:
         ranks = random_folds(len(samples), len(samples), learner.seed, samples.target if learner.classify else None)
         samples = samples.take(np.isin(ranks, np.linspace(0, len(samples) - 1, int(most)).round()))
     return samples, notes
-
-
-def _threads(samples: Samples) -> int:
-    return resources().workers if samples.values.size > THREADED_VALUES else 1
-
-
-def _lightgbm(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> Any:
-    import lightgbm
-
-    fixed = {"verbose": -1, "deterministic": True, "force_col_wise": True, "n_jobs": _threads(samples)}
-    kind = lightgbm.LGBMClassifier if learner.classify else lightgbm.LGBMRegressor
-    estimator = kind(**{"subsample_freq": 1, "random_state": learner.seed, **settings, **fixed})
-    watch = [lambda state: progress.reach(state.iteration / state.end_iteration)]
-    return estimator.fit(samples.values, samples.target, sample_weight=samples.weights, callbacks=watch)
 
 
 def _xgboost(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> Any:
@@ -212,7 +197,7 @@ def _abandonable(work: Callable[[], Any], progress: Progress) -> Any:
 
 
 _FITTERS = {
-    "lightgbm": _lightgbm,
+    "lightgbm": fit_lightgbm,
     "xgboost": _xgboost,
     "random_forest": _random_forest,
     "svm": _svm,

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..progress import Progress
 from .building import Builder, answers
-from .graph import INPUT, VALUE, Graph
+from .graph import DOUBLE, FLOAT, INPUT, VALUE, Graph
 from .learners import KERNELS, Learner
 from .samples import Samples
 
@@ -34,14 +34,12 @@ class GaussianProcess:
 
     def graph(self) -> Graph:
         """The posterior mean, in float64: the weights are large and of both signs."""
-        from onnx import TensorProto
-
         signal = self.process.kernel_.k1
         length = float(signal.k2.length_scale)
         known = self.process.X_train_ / length
         build = Builder()
         add = build.add
-        rows = add("Div", add("Sub", add("Cast", INPUT, to=TensorProto.DOUBLE), self.centre), self.spread * length)
+        rows = add("Div", add("Sub", add("Cast", INPUT, to=DOUBLE), self.centre), self.spread * length)
         across = add("Add", add("MatMul", rows, -2 * known.T), np.square(known).sum(axis=1))
         squared = add("Abs", add("Add", across, add("ReduceSumSquare", rows, axes=[1])))
         if self.kernel == "squared_exponential":
@@ -56,9 +54,7 @@ class GaussianProcess:
             mixture = float(signal.k2.alpha)
             likeness = add("Pow", add("Add", add("Mul", squared, 0.5 / mixture), 1.0), -mixture)
         weights = self.process.alpha_.reshape(-1, 1) * signal.k1.constant_value * self.target_spread
-        add(
-            "Cast", add("Add", add("MatMul", likeness, weights), self.target_centre), to=TensorProto.FLOAT, output=VALUE
-        )
+        add("Cast", add("Add", add("MatMul", likeness, weights), self.target_centre), to=FLOAT, output=VALUE)
         return build.graph(len(self.centre), answers(0))
 
 

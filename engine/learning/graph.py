@@ -8,25 +8,32 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import ModelError
 from .card import METADATA_KEY, Card
 
 Graph = Any  # onnx.ModelProto
 
 INPUT, VALUE, LABEL, PROBABILITIES = "features", "value", "label", "probabilities"
+FLOAT, INT32, INT64, STRING, DOUBLE = 1, 6, 7, 8, 11
+ELEMENT_TYPES = {FLOAT: np.float32, DOUBLE: np.float64, INT32: np.int32, INT64: np.int64}
 # Other domains have operators that open files, such as com.microsoft's EPContext.
 _STANDARD_DOMAINS = {"", "ai.onnx", "ai.onnx.ml"}
+
+
+def installed(package: str) -> Path:
+    """The folder of a package, without importing it."""
+    spec = importlib.util.find_spec(package)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+    return Path(str(spec.origin)).parent
 
 
 @cache
 def schema() -> Any:
     """The onnx package's message classes. Importing the whole package would add half a second to every map."""
-    package = importlib.util.find_spec("onnx")
-    if package is None:
-        raise ModuleNotFoundError("No module named 'onnx'", name="onnx")
-    spec: Any = importlib.util.spec_from_file_location(
-        "onnx_ml_pb2", Path(str(package.origin)).with_name("onnx_ml_pb2.py")
-    )
+    spec: Any = importlib.util.spec_from_file_location("onnx_ml_pb2", installed("onnx") / "onnx_ml_pb2.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -17,7 +17,7 @@ _MOST_TABLE_BYTES = 96 * 2**20
 _WORKING_WORDS = 2**16  # a few arrays of this size stay in the processor's cache
 _GRID_STEPS = 4096
 # Multiplying by a de Bruijn sequence leaves a different number in the top bits for each single bit.
-_DE_BRUIJN = {32: 0x077CB531, 64: 0x03F79D71B4CB0A89}
+_DE_BRUIJN = {16: 0x09AF, 32: 0x077CB531, 64: 0x03F79D71B4CB0A89}
 
 
 def reachable(trees: Trees, feature: int, cuts: np.ndarray, word: np.ndarray, bit: np.ndarray) -> np.ndarray:
@@ -62,16 +62,16 @@ class Intervals:
 
 class LeafMasks:
     def __init__(self, trees: Trees, cuts: dict[int, np.ndarray]) -> None:
-        self._trees = trees
-        self._bits = 32 if trees.most_leaves <= 32 else 64
+        self._trees, count = trees, len(trees.score_of_tree)
+        # A word also has to hold the index of any leaf's value.
+        self._bits = min(bits for bits in _DE_BRUIJN if bits >= trees.most_leaves and count * bits <= 2 ** (bits - 1))
         self._word = np.dtype(f"u{self._bits // 8}").type
         bit = self._word(1) << leaf_ranks(trees).astype(self._word)
         self._intervals = {feature: Intervals(edges) for feature, edges in cuts.items()}
         self._tables = {feature: reachable(trees, feature, edges, trees.tree, bit) for feature, edges in cuts.items()}
-        count = len(trees.score_of_tree)
         self._values = np.zeros(count * self._bits, np.float32)
         self._values[trees.tree * self._bits + self._slots(bit).astype(np.intp)] = trees.value
-        self._rows = max(16, _WORKING_WORDS // count)
+        self._rows = max(16, _WORKING_WORDS * max(1, 32 // self._bits) // count)
         self._offsets = np.tile(np.arange(count, dtype=self._word) * self._word(self._bits), (self._rows, 1))
         self._spans = np.searchsorted(trees.score_of_tree, np.arange(len(trees.base) + 1))
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .building import Builder, rows_of
+from .building import Builder, rows_of, tensor
 from .card import Card, Feature, Part
 from .conversion import to_graph, with_classes
 from .fitting import Fitted
-from .graph import INPUT, PROBABILITIES, VALUE, part_prefix
+from .graph import FLOAT, INPUT, PROBABILITIES, VALUE, part_prefix
 from .model import Model
 
 
@@ -29,8 +29,6 @@ def side_by_side(fits: Mapping[str, Fitted], card: Card) -> Model:
 
 def routed(fits: Mapping[str, tuple[Fitted, Sequence[int]]], by: str, card: Card) -> Model:
     """Regressors, each with the codes of the feature `by` that it serves. Other codes give NaN."""
-    from onnx import TensorProto, numpy_helper
-
     codes = [code for _, own in fits.values() for code in own]
     if len(set(codes)) < len(codes) or any(fitted.classes for fitted, _ in fits.values()):
         raise ValueError("Routed parts are regressors, and each code belongs to one of them.")
@@ -39,10 +37,10 @@ def routed(fits: Mapping[str, tuple[Fitted, Sequence[int]]], by: str, card: Card
     build, inside = Builder(), []
     add = build.add
     route = add("Gather", INPUT, np.array([card.names.index(by)]), axis=1)
-    result = add("ConstantOfShape", add("Shape", route), value=numpy_helper.from_array(np.full(1, np.nan, np.float32)))
+    result = add("ConstantOfShape", add("Shape", route), value=tensor(np.full(1, np.nan, np.float32)))
     # Each part gets only its own rows: running all parts and selecting afterwards is several times slower.
     for index, (fitted, own) in enumerate(fits.values()):
-        matches = add("Cast", add("Equal", route, np.array(own, np.float32)), to=TensorProto.FLOAT)
+        matches = add("Cast", add("Equal", route, np.array(own, np.float32)), to=FLOAT)
         rows = add("Transpose", add("NonZero", add("ReduceSum", matches, np.array([1]), keepdims=0)))
         # Not every operator takes zero rows, so the first row always comes along and its answer is dropped.
         taken = add("Concat", np.array([0]), add("Reshape", rows, np.array([-1])), axis=0)
@@ -55,11 +53,13 @@ def routed(fits: Mapping[str, tuple[Fitted, Sequence[int]]], by: str, card: Card
 
 def _embed(build: Builder, index: int, fitted: Fitted, rows: str, names: list[str]) -> list[Any]:
     """Adds a part that reads its columns of `rows`, and returns the declarations of its input and outputs."""
-    from onnx import compose
-
     prefix = part_prefix(index)
     build.add("Gather", rows, np.array([names.index(name) for name in fitted.names]), axis=1, output=prefix + INPUT)
-    part = compose.add_prefix(to_graph(fitted), prefix).graph
+    part = to_graph(fitted).graph
+    for named in (*part.node, *part.initializer, *part.input, *part.output):
+        named.name = prefix + named.name
+    for node in part.node:
+        node.input[:], node.output[:] = ([name and prefix + name for name in end] for end in (node.input, node.output))
     build.nodes += part.node
     build.constants += part.initializer
     return [*part.input, *part.output]

@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import ModelError
-from .graph import Graph, attributes, schema
+from .graph import DOUBLE, ELEMENT_TYPES, FLOAT, INT32, INT64, STRING, Graph, attributes, schema
 
-_FLOAT, _INT32, _INT64, _STRING, _DOUBLE = 1, 6, 7, 8, 11
-_DTYPES = {_FLOAT: np.float32, _DOUBLE: np.float64, _INT32: np.int32, _INT64: np.int64}
 # A kernel method or a network holds a row of intermediate numbers for each row that it is given.
 _DENSE_OPERATORS, _DENSE_ROWS = {"MatMul", "Gemm", "Scan"}, 256
 _MOST_FIXED_ROWS = 2**20
@@ -79,7 +77,7 @@ class Runtime:
     def width(self) -> int | None:
         """How many features a row has, if the graph says."""
         shapes = [_shape(value) for value in self._inputs]
-        numeric = all(value.type.tensor_type.elem_type in _DTYPES for value in self._inputs)
+        numeric = all(value.type.tensor_type.elem_type in ELEMENT_TYPES for value in self._inputs)
         if numeric and shapes and all(shape[1:] in ([], [1]) for shape in shapes):
             return len(shapes)
         if numeric and len(shapes) == 1 and len(shapes[0]) == 2:
@@ -104,11 +102,11 @@ class Runtime:
 
     @cached_property
     def _label(self) -> Any:
-        return self._output(_INT64, _INT32, _STRING)
+        return self._output(INT64, INT32, STRING)
 
     @cached_property
     def _numbers(self) -> Any:
-        return self._output(_FLOAT, _DOUBLE)
+        return self._output(FLOAT, DOUBLE)
 
     def _output(self, *kinds: int) -> Any:
         return next((value for value in self.graph.graph.output if value.type.tensor_type.elem_type in kinds), None)
@@ -151,7 +149,7 @@ class Runtime:
         return self.run(
             {
                 value.name: np.ascontiguousarray(
-                    piece[:, 0] if len(_shape(value)) == 1 else piece, _DTYPES[value.type.tensor_type.elem_type]
+                    piece[:, 0] if len(_shape(value)) == 1 else piece, ELEMENT_TYPES[value.type.tensor_type.elem_type]
                 )
                 for value, piece in zip(self._inputs, pieces, strict=True)
             }
@@ -186,6 +184,6 @@ def _unzip(graph: Graph) -> None:
         node.ClearField("attribute")
         for value in graph.graph.output:
             if value.name in node.output:
-                value.type.CopyFrom(schema().TypeProto(tensor_type={"elem_type": _FLOAT}))
+                value.type.CopyFrom(schema().TypeProto(tensor_type={"elem_type": FLOAT}))
         if all(entry.domain for entry in graph.opset_import):
             graph.opset_import.add(domain="", version=9)

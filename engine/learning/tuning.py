@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..progress import SILENT, Progress
-from .fitting import THREADED_VALUES, fit, in_parallel
+from .boosting import THREADED_VALUES
+from .fitting import fit, in_parallel
 from .folds import grouped_folds, random_folds, splits
 from .learners import SPACES, Learner, Space, Span
 from .samples import Samples

@@ -1,5 +1,8 @@
+import subprocess
+import sys
 from dataclasses import replace
 
+import lightgbm
 import numpy as np
 import onnx
 import pytest
@@ -53,6 +56,31 @@ def test_a_classifier_keeps_its_class_values(name, classes, capfd):
     assert probabilities == pytest.approx(fitted.probabilities(unseen), abs=1e-4)
     assert np.array_equal(values, by_onnxruntime(model, unseen.values)[0])
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("classes", [(), (3, 7), (1, 4, 9)])
+def test_boosted_trees_are_lightgbms_own_with_gaps_seen_or_not(classes):
+    settings = {**FEW, "max_bin": 15, "colsample_bytree": 0.5, "subsample": 0.7, "min_child_samples": 5}
+    samples, unseen = synthetic(classes=classes, gaps=True), synthetic(gaps=True, seed=1).values
+    unseen[::3, 2] = np.nan
+    kind = lightgbm.LGBMClassifier if classes else lightgbm.LGBMRegressor
+    plain = kind(**settings, subsample_freq=1, random_state=4, n_jobs=1, verbose=-1).fit(samples.values, samples.target)
+    model = to_model(fit(Learner("lightgbm", settings, bool(classes), 4), samples), Card("snow_depth"))
+    expected = plain.predict_proba(unseen) if classes else plain.predict(unseen)[:, None]
+    assert by_onnxruntime(model, unseen)[-1] == pytest.approx(expected, abs=1e-4)
+
+
+def test_boosted_trees_need_no_slow_import_and_leave_lightgbm_whole_for_others():
+    script = """
+import sys
+from nivalis.engine.learning import card, conversion, fitting, learners, samples
+rows = samples.Samples.of({"x": range(50)}, range(50))
+conversion.to_model(fitting.fit(learners.Learner("lightgbm"), rows), card.Card("snow_depth"))
+print(*{"onnx", "sklearn", "pandas", "lightgbm"} & set(sys.modules), end="")
+import lightgbm
+print(lightgbm.LGBMRegressor(verbose=-1).fit(rows.values, rows.target * 0 + 7).predict([[1]]))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[7.]\n"
 
 
 def test_a_split_between_neighbouring_float32_values_survives():

@@ -46,6 +46,7 @@ def test_intervals_are_those_of_a_binary_search(cuts, values):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
+        ("lightgbm", {"num_leaves": 16, "min_child_samples": 2}),
         ("lightgbm", {"num_leaves": 32, "min_child_samples": 2}),
         ("lightgbm", {"num_leaves": 64, "min_child_samples": 2}),
         ("lightgbm", {"objective": "gamma"}),
