@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError, ModelError
+from ..io.band import Band
 from ..io.grid import Window
 from ..io.optical.family import COLOURS, SWIR
 from ..io.optical.scene import Scene
-from ..io.stack import Stack
 from ..io.staging import FilePath
 from ..learning.loading import load_model, shipped
 from ..learning.lookup import classify_packed
@@ -34,6 +34,22 @@ def snow_model(
             "Run it with applymodel."
         )
     return model
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One window of a scene: the codes of a snow map, and the bands by name, as compact as they are stored."""
+
+    window: Window
+    classes: np.ndarray
+    packed: dict[str, tuple[Band, np.ndarray]]
+
+    @property
+    def nbytes(self) -> int:
+        return self.classes.nbytes + sum(numbers.nbytes for _, numbers in self.packed.values())
+
+    def reflectance(self, names: Sequence[str], place: tuple[slice, slice]) -> dict[str, np.ndarray]:
+        return {name: band.physical(numbers[place]) for name, (band, numbers) in self.packed.items() if name in names}
 
 
 @dataclass(frozen=True)
@@ -60,39 +76,34 @@ class SceneClassifier:
             return self.scene.mask.description
         return "none: declared cloud-free" if self.cloud_free else "shortwave infrared test"
 
-    @property
-    def features(self) -> Stack:
-        """The bands that the model takes."""
-        bands = (*self.scene.reflectance.bands, *(self.scene.swir.bands if self.scene.swir else ()))
-        return Stack(self.scene.grid, tuple(band for band in bands if band.name in self.model.card.names), "nearest")
-
-    def classes(self, window: Window) -> np.ndarray:
-        return self.classify(window)[0]
-
-    def classify(self, window: Window, rows: slice = slice(0)) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """The map's codes, and the reflectance of some of the window's rows, by name."""
-        classes, reflectance = self.surfaces(window, rows)
-        if self.scene.mask or not self.cloud_free:
-            hidden, unknown = self.obscured(window)
-            np.putmask(classes, hidden & (classes != NO_DATA), HIDDEN)
-            np.putmask(classes, unknown, NO_DATA)
-        return classes, reflectance
-
-    def surfaces(self, window: Window, rows: slice) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """The same, by the model alone and whatever the cloud."""
-        features = self.features
-        bands = dict(zip(features.names, features.bands, strict=True))
-        if (packed := features.read_packed(window)) is not None:
-            numbers = dict(zip(bands, packed, strict=True))
-            classes = classify_packed(self.model, numbers, bands)
-            reflectance = {name: band.physical(numbers[name][rows]) for name, band in bands.items()}
+    def read(self, window: Window, *, classify: bool = True, skip_hidden: bool = False) -> Reading:
+        """Unless it is to `classify`, all visible ground is no snow. `skip_hidden` reads no band if none is visible."""
+        hidden, unknown = self._obscured(window)
+        if skip_hidden and (hidden | unknown).all():
+            return Reading(window, np.where(unknown, np.uint8(NO_DATA), np.uint8(HIDDEN)), {})
+        packed, used = self._packed(window), self.model.card.names if classify else ()
+        if classify:
+            bands, planes = ({name: packed[name][part] for name in used} for part in (0, 1))
+            classes = classify_packed(self.model, planes, bands)
         else:
-            values = dict(zip(bands, features.read(window), strict=True))
-            classes = np.nan_to_num(self.model.predict(values), nan=NO_DATA).astype(np.uint8)
-            reflectance = {name: plane[rows] for name, plane in values.items()}
-        return classes, reflectance
+            classes = np.full(window.shape, NO_SNOW, np.uint8)
+        for band, numbers in (packed[name] for name in packed if name not in used):
+            unknown = unknown | band.unknown(numbers)
+        if hidden.any():
+            np.putmask(classes, hidden & (classes != NO_DATA), HIDDEN)
+        np.putmask(classes, unknown, NO_DATA)
+        return Reading(window, classes, packed)
 
-    def obscured(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+    def _packed(self, window: Window) -> dict[str, tuple[Band, np.ndarray]]:
+        stack = self.scene.reflectance
+        if self.scene.swir and SWIR in self.model.card.names:
+            stack = replace(stack, bands=stack.bands + self.scene.swir.bands)
+        if (planes := stack.read_packed(window)) is not None:
+            return {band.name: (band, numbers) for band, numbers in zip(stack.bands, planes, strict=True)}
+        resampled = zip(stack.bands, stack.read(window), strict=True)
+        return {band.name: (Band(band.source), values) for band, values in resampled}
+
+    def _obscured(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Where cloud hides the ground, and where that is not known."""
         if self.scene.mask:
             return self.scene.mask.read(window)

@@ -11,12 +11,12 @@ from ..io.areas import area_km2
 from ..io.blocks import Block
 from ..io.grid import Grid, Window
 from .classes import NO_DATA
+from .classifier import Reading
 from .forest import Baseline, SnowFreeViews, Verdict, settle
 from .melt import Winter, melt
 from .neighbourhood import with_surroundings
-from .views import RINGS, Look, PlacedScene, Reference, as_classes
-
-_LOOK_BYTES = 14
+from .reference import Reference
+from .views import Look, PlacedScene, as_classes, pieces, surroundings
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class SeasonBlock:
 class SeasonMapper:
     """Without a `brightening`, the pixel model decides alone. `winters` are those whose melt is wanted.
 
-    A block whose scenes fit in `block_bytes` reads them once.
+    A block keeps what it has read of its scenes, up to `block_bytes`, and reads the others twice.
     """
 
     grid: Grid
@@ -45,15 +45,7 @@ class SeasonMapper:
     block_bytes: int
 
     def __call__(self, block: Block) -> SeasonBlock:
-        # Off the grid, only the first ring of tiles has any pixels around it to take a mean of.
-        window, reach = block.window, with_surroundings(self.grid.whole, 1)
-        wide = with_surroundings(window, RINGS).overlap(reach) or reach
-        baseline, kept = self._baseline(wide) if self.brightening else (None, {})
-        verdicts, inner = np.zeros((len(self.days), *window.shape), np.uint8), window.within(wide).slices
-        for merged, scenes in zip(verdicts, self.days, strict=True):
-            for scene in (scene for scene in scenes if scene.footprint.overlap(window)):
-                look = kept.get(id(scene)) or scene.look(wide)
-                np.maximum(merged, look.verdicts(baseline, self.brightening or 0)[inner], out=merged)
+        window, verdicts = block.window, self._verdicts(block.window)
         settle(verdicts)
         areas = self._areas(verdicts, window)
         # In place, since the days' maps are most of a block's memory.
@@ -66,20 +58,42 @@ class SeasonMapper:
                 melts[:, number, row : row + step] = melt(classes[winter.views, row : row + step], winter.day_numbers)
         return SeasonBlock(classes, melts, areas, 1e6 * area_km2(classes.min(axis=0) != NO_DATA, self.grid, window))
 
-    def _baseline(self, wide: Window) -> tuple[Baseline, dict[int, Look]]:
-        """With the scenes as they were read, if they are small enough to keep; else each is read again."""
-        scenes = [scene for day in self.days for scene in day if scene.footprint.overlap(wide)]
-        keep = len(scenes) * wide.height * wide.width * _LOOK_BYTES <= self.block_bytes
-        views, kept = SnowFreeViews(wide.shape), {}
-        if self.reference:
-            self.reference.add_to(views, wide)
-        for scene in scenes:
-            look = scene.look(wide, classify=keep)
-            if look.view:
-                views.add(look.view, late_summer=scene.late_summer)
-            if keep:
-                kept[id(scene)] = look
-        return views.baseline(), kept
+    def _verdicts(self, window: Window) -> np.ndarray:
+        wide, around = self._around(window), {piece: self._around(piece) for piece in pieces(window)}
+        baselines, kept = self._baselines(wide, around) if self.brightening else ({}, {})
+        verdicts = np.zeros((len(self.days), *window.shape), np.uint8)
+        for merged, scenes in zip(verdicts, self.days, strict=True):
+            for scene in (scene for scene in scenes if scene.footprint.overlap(window)):
+                reading = kept.pop(id(scene), None) or scene.read(wide)
+                for piece, margined in around.items():
+                    found = Look.at(reading, margined).verdicts(baselines.get(piece), self.brightening or 0)
+                    part = merged[piece.within(window).slices]
+                    np.maximum(part, found[piece.within(margined).slices], out=part)
+        return verdicts
+
+    def _around(self, window: Window) -> Window:
+        # Off the grid, only the first ring of tiles has any pixels around it to take a mean of.
+        reach = with_surroundings(self.grid.whole, 1)
+        return surroundings(window).overlap(reach) or reach
+
+    def _baselines(
+        self, wide: Window, around: dict[Window, Window]
+    ) -> tuple[dict[Window, Baseline], dict[int, Reading]]:
+        """That of each piece, and the readings that there was room to keep."""
+        views = {piece: SnowFreeViews(margined.shape) for piece, margined in around.items()}
+        reading = self.reference and self.reference.scene.read(wide, classify=False)
+        for piece, margined in around.items():
+            if view := Look.at(reading, margined).view:
+                views[piece].add_reference(view)
+        kept, room = {}, self.block_bytes
+        for scene in (scene for day in self.days for scene in day):
+            reading = scene.read(wide, classify=room > 0)
+            for piece, margined in around.items():
+                if view := Look.at(reading, margined).view:
+                    views[piece].add(view, late_summer=scene.late_summer)
+            if reading and room > 0:
+                kept[id(scene)], room = reading, room - reading.nbytes
+        return {piece: views.pop(piece).baseline() for piece in around}, kept
 
     def _areas(self, verdicts: np.ndarray, window: Window) -> np.ndarray:
         if self.zones:

@@ -24,8 +24,9 @@ from ..report.builder import Report, shown
 from ..report.maps import add_map
 from .classes import HIDDEN, NO_DATA, SNOW, SNOW_MAP
 from .classifier import SceneClassifier, snow_model
+from .reference import Comparer, open_reference
 from .settings import BRIGHTENING
-from .views import Comparer, PlacedScene, open_reference
+from .views import cut_for_views, surroundings
 
 _SAMPLED_PIXELS = 1_000_000  # enough for the share that lies outside the training range
 
@@ -51,8 +52,15 @@ class _Mapper:
         model, grid, window = self.classifier.model, self.classifier.scene.grid, block.window
         step = max(1, grid.height * grid.width // _SAMPLED_PIXELS)
         sampled = slice(-window.row % step, None, step)
-        classes, reflectance = self.classifier.classify(window, slice(None) if self.extras else sampled)
-        classes = self.comparer.classes(window) if self.comparer else classes
+        if self.comparer:
+            reading = self.classifier.read(surroundings(window).overlap(grid.whole) or window)
+            classes = self.comparer.classes(reading, window)
+        else:
+            reading = self.classifier.read(window)
+            classes = reading.classes
+        rows, cols = window.within(reading.window).slices
+        rows = rows if self.extras else slice(rows.start + sampled.start, rows.stop, step)
+        reflectance = reading.reflectance(model.card.names, (rows, cols))
         rasters, seen, outside = {"classes": classes}, classes <= SNOW, model.outside(reflectance)
         if "probability" in self.extras:
             snow = [entry.value for entry in model.card.classes].index(SNOW)
@@ -99,7 +107,7 @@ def map_snow_cover(
     inputs, comparer = [*scene.files, *([model] if model else [])], None
     if reference is not None:
         snow_free = open_reference(reference, options or SceneOptions(), scene.grid, classifier.model, cloud_free)
-        comparer = Comparer(PlacedScene(classifier, scene.grid.whole), snow_free, brightening)
+        comparer = Comparer(snow_free, brightening)
         inputs += snow_free.files
     mapper, tally = _Mapper(classifier, frozenset(paths) - {"classes"}, comparer), Counter[str | int]()
     with Staging([*paths.values(), report], inputs) as staging:
@@ -108,7 +116,8 @@ def map_snow_cover(
                 name: files.enter_context(StackWriter(staging[path], scene.grid, [labels[name]], classes=styles[name]))
                 for name, path in paths.items()
             }
-            blocks = comparer.blocks() if comparer else cut_space(scene.reflectance, 80 if mapper.extras else 24)
+            cut = cut_for_views if comparer else cut_space
+            blocks = cut(scene.reflectance, 80 if mapper.extras else 24)
             for block, (rasters, counted) in run_blocks(mapper, blocks, progress.part(0, 0.95)):
                 tally.update(counted)
                 for name, writer in writers.items():

@@ -7,6 +7,7 @@ from ..io.grid import Window
 from ..io.stack import Stack
 
 _TILE_ROWS = 256
+_MOST_MARGINS = 16  # a taller strip saves little more, and leaves cores idle
 
 
 def cut_with_margin(stack: Stack, margin: int, bytes_per_cell: float, area: Window | None = None) -> list[Block]:
@@ -14,7 +15,8 @@ def cut_with_margin(stack: Stack, margin: int, bytes_per_cell: float, area: Wind
     area, cells = area or stack.grid.whole, int(resources().block_bytes / bytes_per_cell)
     least = max(2 * margin, min(stack.bands[0].source.tile[0], _TILE_ROWS))
     # A power of two, so that blocks end where the strips of an output do.
-    height = min(max(1 << (least - 1).bit_length(), 1 << (cells // area.width // 2).bit_length()), area.height)
+    fitting = min(cells // area.width, _MOST_MARGINS * margin)
+    height = min(max(1 << (least - 1).bit_length(), 1 << (fitting // 2).bit_length()), area.height)
     width = -(-area.width // -(-area.width // max(cells // height, 4 * margin, 1)))
     return [
         Block(Window(area.row + row, area.col + col, *shape), range(len(stack)))

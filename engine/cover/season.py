@@ -27,11 +27,10 @@ from .catalogue import Catalogue, SeasonInput, open_catalogue
 from .classifier import snow_model
 from .curves import Curves, season_report
 from .daily import SeasonMapper
-from .margins import cut_with_margin
 from .melt import Melt, Winter, winters
-from .neighbourhood import TILE
+from .reference import open_reference
 from .settings import BRIGHTENING, DAILY_SNOW, DURATION, MELT_OUT, MIN_VISIBLE
-from .views import RINGS, WORKING_BYTES, PlacedScene, open_reference
+from .views import PlacedScene, cut_for_views
 
 WHOLE_AREA = "all"
 
@@ -117,9 +116,8 @@ def _map(
 ) -> tuple[np.ndarray, float]:
     """Writes those of the stack, the duration and the melt-out that have a path, and adds up the blocks' areas."""
     grid, (stack, *maps) = mapper.grid.part(area), paths
-    # Twice the usual size: every block opens every scene, and reads a margin.
-    per_cell = (WORKING_BYTES + len(days) + 16 * len(mapper.winters)) / 2
-    blocks = cut_with_margin(mapper.days[0][0].classifier.scene.reflectance, RINGS * TILE, per_cell, area)
+    first = mapper.days[0][0].classifier.scene
+    blocks = cut_for_views(first.reflectance, len(days) + 16 * len(mapper.winters), area)
     verdict_m2, imaged_m2 = np.zeros(()), 0.0
     with ExitStack() as files:
         daily = stack and files.enter_context(

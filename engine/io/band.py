@@ -49,10 +49,6 @@ class Band:
     valid_range: tuple[float, float] | None = None
     excluded: tuple[tuple[float, float], ...] = ()
 
-    def stores_floats(self) -> bool:
-        """Whether the packed numbers are floating point. It reads one of them."""
-        return self.source.read([self.index], Window(0, 0, 1, 1)).dtype.kind == "f"
-
     def unknown(self, packed: np.ndarray) -> np.ndarray:
         """True where a packed value stands for no measurement."""
         floating = packed.dtype.kind == "f"

@@ -24,6 +24,8 @@ from .guard import read_text, reading
 HDF_LOCK = threading.RLock()
 _HDF_DRIVERS = ("netCDF", "HDF4", "HDF4Image", "HDF5", "HDF5Image")
 _RAW_DRIVERS = ("EHdr", "ENVI")
+# In a folder of more files GDAL asks for each side file by name. Listing it for every file takes quadratic time.
+_OPENING = {"GDAL_READDIR_LIMIT_ON_OPEN": "20"}
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,13 @@ class GdalSource:
     driver: str
     south_up: bool = False
     masked: bool = False
+    floating: bool = False
     vrt: str = ""  # a virtual raster's text: QGIS rewrites the file, in place, whenever it closes a layer of it
 
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
         row = self.grid.height - window.row - window.height if self.south_up else window.row
         place = (window.col, row, window.width, window.height)
-        with HDF_LOCK if self.driver in _HDF_DRIVERS else nullcontext(), reading(self.name):
+        with HDF_LOCK if self.driver in _HDF_DRIVERS else nullcontext(), reading(self.name, **_OPENING):
             options = [f"ROOT_PATH={os.path.dirname(os.path.realpath(self.name))}"] if self.vrt else []
             dataset = gdal.OpenEx(self.vrt or self.name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, [self.driver], options)
             packed = dataset.ReadAsArray(*place, band_list=[int(index) + 1 for index in indexes])
@@ -54,23 +57,31 @@ class GdalSource:
         return packed[:, ::-1] if self.south_up else packed
 
 
-def gdal_bands(name: str | os.PathLike[str], crs: str | None = None) -> list[Band]:
-    """The bands as the file describes them. `crs` replaces the file's own."""
+def gdal_bands(name: str | os.PathLike[str], crs: str | None = None, *, bare: bool = False) -> list[Band]:
+    """The bands as the file describes them, or `bare` of name, unit, scale and nodata. `crs` replaces the file's own.
+
+    Looking up the CRS is most of the time that a small file takes, and a GeoTIFF keeps its unit there too.
+    """
     # A cluster's workers do not share our working folder.
     name = os.path.abspath(name) if os.path.exists(name) else os.fspath(name)
-    with HDF_LOCK, reading(name):
+    with HDF_LOCK, reading(name, **_OPENING):
         dataset = gdal.Open(name)
-        source = _source(name, dataset, crs)
-        bands = [_band(source, index, dataset.GetRasterBand(index + 1)) for index in range(dataset.RasterCount)]
+        source, indexes = _source(name, dataset, crs), range(dataset.RasterCount)
+        bands = [Band(source, at) if bare else _band(source, at, dataset.GetRasterBand(at + 1)) for at in indexes]
         del dataset
     return bands
 
 
 def gdal_tags(name: str | os.PathLike[str]) -> dict[str, str]:
     """The file's own metadata."""
-    with HDF_LOCK, reading(name):
+    with HDF_LOCK, reading(name, **_OPENING):
         tags = gdal.Open(os.fspath(name)).GetMetadata()
     return dict(tags)
+
+
+def stores_floats(band: Band) -> bool:
+    """Whether a band from `gdal_bands` is packed as floating point."""
+    return isinstance(band.source, GdalSource) and band.source.floating
 
 
 def _source(name: str, dataset: Any, crs: str | None) -> GdalSource:
@@ -101,6 +112,7 @@ def _source(name: str, dataset: Any, crs: str | None) -> GdalSource:
         south_up=step > 0,
         # GDAL takes any fourth byte band for alpha, near-infrared included, so only true masks count.
         masked=first.GetMaskFlags() == gdal.GMF_PER_DATASET,
+        floating=first.DataType in (gdal.GDT_Float32, gdal.GDT_Float64),
         vrt=read_text(name) if driver == "VRT" and os.path.isfile(name) else "",
     )
 

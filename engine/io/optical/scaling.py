@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import InputError
+from ..gdal_source import stores_floats
 from ..grid import Window
 from ..stack import Stack
 from .family import Calibration
@@ -65,7 +66,7 @@ def _stored_scale(stack: Stack, product: Callable[[], Calibration | None]) -> fl
 
 def _is_reflectance(stack: Stack) -> bool:
     """A product's file that someone has converted to floating point keeps its name."""
-    if not stack.bands[0].stores_floats():
+    if not stores_floats(stack.bands[0]):
         return False
     return bool(np.nan_to_num(sampled(stack)).max() <= 2 * _BRIGHTEST_REFLECTANCE)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..band import Band
-from ..gdal_source import gdal_bands
+from ..gdal_source import gdal_bands, stores_floats
 from ..grid import Extent, Grid
 from ..layer import RasterLayer
 from ..stack import Stack
@@ -94,12 +94,13 @@ def open_scene(source: SceneInput, options: SceneOptions | None = None) -> Scene
                 "green, red and near-infrared: put all of the scene's files in one folder."
             )
     fill = family.fill if family else 0
-    stack = Stack.of(_filled(replace(chosen[role], name=role), fill) for role in (*COLOURS, SWIR) if role in chosen)
+    bands = tuple(_as_role(chosen[role], role, fill) for role in (*COLOURS, SWIR) if role in chosen)
+    stack = Stack(bands[0].source.grid, bands, "nearest")
     described = all(chosen[colour].name.lower() == colour for colour in COLOURS)
     stack, scaling = as_reflectance(
         stack, lambda: family.calibration(found.files) if family else None, options.scale, options.offset, described
     )
-    mask = _mask(found, options, every, crs)
+    mask = _mask(found, options, every, stack.grid, crs)
     files = [*stack.files, *(mask.stack.files if mask else ()), *found.files.values(), *filter(None, [found.archive])]
     scene = Scene(
         found.name,
@@ -114,11 +115,9 @@ def open_scene(source: SceneInput, options: SceneOptions | None = None) -> Scene
     return scene.on(scene.grid)
 
 
-def _filled(band: Band, fill: int) -> Band:
+def _as_role(band: Band, role: str, fill: int) -> Band:
     """Whole numbers with no nodata value of their own have the product's."""
-    if band.nodata or band.stores_floats():
-        return band
-    return replace(band, nodata=(fill,))
+    return replace(band, name=role, nodata=band.nodata or (() if stores_floats(band) else (fill,)))
 
 
 def _chosen(bands: list[Band], found: SceneFiles, numbers: Mapping[str, int]) -> dict[str, Band]:
@@ -154,13 +153,17 @@ def _described(bands: list[Band]) -> dict[str, int]:
     return {vocabulary[word]: place for place, word in reversed(list(enumerate(words))) if word in vocabulary}
 
 
-def _mask(found: SceneFiles, options: SceneOptions, every: list[Band], crs: str | None) -> CloudMask | None:
+def _mask(found: SceneFiles, options: SceneOptions, every: list[Band], grid: Grid, crs: str | None) -> CloudMask | None:
     if options.mask_type == "none":
         return None
     if options.mask:
         layer = RasterLayer.of(options.mask)
         return cloud_mask(gdal_bands(layer, layer.crs), options.mask_type)
     if found.family and "mask" in found.files:
-        return cloud_mask(gdal_bands(found.files["mask"], crs), options.mask_type or found.family.mask)
+        # A product's mask with the very coordinates of its scene has its CRS too.
+        bands = gdal_bands(found.files["mask"], grid.crs, bare=True)
+        if bands[0].source.grid != grid or options.mask_type:
+            bands = gdal_bands(found.files["mask"], crs)
+        return cloud_mask(bands, options.mask_type or found.family.mask)
     own = next((band for band in every if band.name.lower() in ("scl", "qa_pixel", "fmask")), None)
     return cloud_mask([own], own.name.lower()) if own else None
