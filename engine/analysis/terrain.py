@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ..errors import InputError
 from ..io import crs as systems
 from ..io.band import Band
 from ..io.grid import Grid, Window
+from ..io.lattice import Exact, interpolated
 from ..io.stack import Stack
 from ..io.tables.headers import words_in
 
@@ -93,16 +93,13 @@ class _Terrain:
         """Columns and rows passed in a metre to the east, and in one to the north."""
         grid = self.dem.grid
 
-        def lonlat(down: float, across: float) -> tuple[np.ndarray, np.ndarray]:
-            return systems.transform(*grid.xy(rows + down, cols + across), grid.crs, systems.LONLAT)
-
-        lon, lat = np.radians(lonlat(0, 0))
+        # The place itself, and half a cell to its left, right, top and bottom.
+        down, across = np.array([[0, 0, 0, -0.5, 0.5], [0, -0.5, 0.5, 0, 0]]).reshape(2, 5, *[1] * rows.ndim)
+        lon, lat = systems.transform(*grid.xy(rows + down, cols + across), grid.crs, systems.LONLAT)
+        places = systems.geocentric_m(lon[1:], lat[1:])
+        lon, lat, steps = np.radians(lon[0]), np.radians(lat[0]), places[1::2] - places[::2]
         east = np.stack([-np.sin(lon), np.cos(lon), 0 * lon], axis=-1)
         north = np.stack([-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)], axis=-1)
-        steps = [
-            systems.geocentric_m(*lonlat(down, across)) - systems.geocentric_m(*lonlat(-down, -across))
-            for down, across in ((0, 0.5), (0.5, 0))
-        ]
         (col_east, col_north), (row_east, row_north) = (
             [(step * axis).sum(axis=-1) for axis in (east, north)] for step in steps
         )
@@ -128,30 +125,18 @@ def _rise(heights: np.ndarray) -> np.ndarray:
     return rise
 
 
-def _smooth(
-    exact: Callable[[np.ndarray, np.ndarray], np.ndarray], grid: Grid, window: Window, kind: type[np.floating]
-) -> np.ndarray:
-    """A smooth function of position at the window's centres, interpolated on a lattice that is fixed to the grid."""
-    step = max(8, int(_LATTICE_M / grid.cell_size_m))
-    (down, row_part), (across, col_part) = (np.divmod(np.arange(at.start, at.stop), step) for at in window.slices)
-    rows, cols = (np.arange(nodes[0], nodes[-1] + 2) * step + 0.5 for nodes in (down, across))
-    lattice = exact(*np.broadcast_arrays(rows[:, None], cols[None, :])).astype(kind)
-    # Near a pole, a seam or the Earth's edge nothing is smooth.
-    if not np.isfinite(lattice).all() or np.abs(np.diff(lattice, 2)).max(initial=0) > 0.5 or grid.cell_size_m > 10_000:
-        rows, cols = np.mgrid[window.slices] + 0.5
-        return exact(rows, cols).astype(kind)
-    down, across = down - down[0], across - across[0]
-    lines = lattice[..., across] + np.diff(lattice)[..., across] * (col_part / step).astype(kind)
-    values, shares = np.empty((len(lines), *window.shape), kind), (row_part / step).astype(kind)[:, None]
-    for line, (top, bottom) in enumerate(pairwise(np.searchsorted(down, np.arange(down[-1] + 2)))):
-        np.multiply((lines[:, line + 1] - lines[:, line])[:, None], shares[top:bottom], out=values[:, top:bottom])
-        values[:, top:bottom] += lines[:, line, None]
-    return values
+def _smooth(exact: Exact, grid: Grid, window: Window, kind: type[np.floating]) -> np.ndarray:
+    step = 1 if grid.cell_size_m > 10_000 else max(8, int(_LATTICE_M / grid.cell_size_m))
+    return interpolated(exact, window, step, 0.5, kind)
 
 
 def _bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
     """Unknown where the ground is flat, or its slopes cancel out."""
-    return np.where(np.hypot(east, north) > 1e-6, (np.degrees(np.arctan2(east, north)) + 360) % 360, np.nan)
+    bearing = np.arctan2(east, north) * (180 / np.pi)
+    bearing[bearing < 0] += 360
+    bearing[bearing == 360] = 0
+    bearing[east * east + north * north <= 1e-12] = np.nan
+    return bearing
 
 
 def _local_deviation(values: np.ndarray) -> np.ndarray:
@@ -176,24 +161,22 @@ def _strips(window: Window) -> list[Window]:
 
 @dataclass(frozen=True, eq=False)
 class _Local(_Terrain):
-    """On the DEM's own cells, with aspect as its east and north parts, which can be interpolated."""
+    """On the DEM's own cells: the four parts of `surface`, which can be interpolated, and the two deviations."""
 
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
-        values = np.empty((6, *window.shape), np.float32)
+        values = np.empty((len(indexes), *window.shape), np.float32)
         for strip in _strips(window):
-            heights, slope, east, north = self.surface(strip.grown(1))
-            part = values[(slice(None), *strip.within(window).slices)]
-            for plane, wider in zip(part, (heights, slope, east, north), strict=False):
-                plane[:] = wider[1:-1, 1:-1]
-            part[4], part[5] = _local_deviation(heights), _local_deviation(slope)
-        return values[list(indexes)]
+            planes = self.surface(strip.grown(1))
+            for part, index in zip(values[(slice(None), *strip.within(window).slices)], indexes, strict=True):
+                part[:] = planes[index][1:-1, 1:-1] if index < 4 else _local_deviation(planes[index - 4])
+        return values
 
 
 @dataclass(frozen=True, eq=False)
 class _Resampled(_Terrain):
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
-        local = _Local(self.dem, self.dem.grid)
-        values = Stack(self.grid, tuple(Band(local, index) for index in range(6)), "bilinear").read(window)
+        local, needed = _Local(self.dem, self.dem.grid), range(6 if max(indexes) > 2 else 4)
+        values = Stack(self.grid, tuple(Band(local, index) for index in needed), "bilinear").read(window)
         values[2] = _bearing(values[2], values[3])
         return values[[(0, 1, 2, 4, 5)[index] for index in indexes]]
 
@@ -236,10 +219,8 @@ class _Gathered(_Terrain):
 
     def _places(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         dem = self.dem.grid
-        here, below, beside = (
-            np.array(self.grid.position(*dem.xy(rows + down, cols + across), dem.crs))
-            for down, across in ((0, 0), (0.01, 0), (0, 0.01))
-        )
+        x, y = dem.xy([rows, rows + 0.01, rows], [cols, cols, cols + 0.01])
+        here, below, beside = np.stack(self.grid.position(x, y, dem.crs), axis=1)
         below, beside = below - here, beside - here
         # A centre on a cell's edge must fall on the same side however the work is cut.
         return np.stack([*(here + 1e-7), np.minimum(np.abs(below[0] * beside[1] - below[1] * beside[0]) / 1e-4, 1)])

@@ -11,6 +11,7 @@ import numpy as np
 from ..analysis.terrain import terrain_on
 from ..io.blocks import run_blocks
 from ..io.grid import Grid, Window
+from ..io.lattice import near_lonlat
 from ..io.opening import StackInput
 from ..io.stack import Stack
 from ..io.tables.source import TableInput, table_files
@@ -66,7 +67,7 @@ class Ground:
         read = {stack: stack.read(window)[0] for stack in set(wanted.values())}
         found = {name: read[stack] for name, stack in wanted.items()}
         if set(POSITION) & set(names):
-            found.update(zip(POSITION, np.array(self.grid.lonlat(window), np.float32), strict=True))
+            found.update(zip(POSITION, near_lonlat(self.grid, window), strict=True))
         if self.terrain and set(TERRAIN) & set(names):
             elevation, slope, aspect = self.terrain.read(window, range(len(TERRAIN)))
             aspect[np.isnan(aspect) & ~np.isnan(slope)] = _FLAT
