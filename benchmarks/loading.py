@@ -1,15 +1,8 @@
-"""Prints the milliseconds that importing the plugin and registering its algorithms take in a running QGIS."""
+"""Run inside the QGIS desktop: prints the seconds that QGIS itself recorded for starting the plugin."""
 
 import os
-import time
 
-import processing  # noqa: F401  (QGIS loads it before other plugins)
-from qgis.core import QgsApplication
+import qgis.utils
 
-application = QgsApplication([], False)
-application.initQgis()
-start = time.perf_counter()
-plugin = __import__("nivalis").classFactory(None)
-plugin.initProcessing()
-print(1000 * (time.perf_counter() - start), flush=True)
+os.write(1, qgis.utils.plugin_times["nivalis"].removesuffix("s").encode())
 os._exit(0)

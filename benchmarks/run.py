@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 sys.path += [str(HERE.parent / "scripts"), str(HERE.parent / "tests")]
 
 from case import Case, NoRealData  # noqa: E402
-from environment import HOME  # noqa: E402
+from environment import HOME, ensure_screen  # noqa: E402
 
 from support.command_line import arguments  # noqa: E402
 
@@ -91,6 +91,11 @@ def qgis_alone() -> dict[str, float]:
     return whole_command(["qgis_process", "help", "nivalis:checksetup"])
 
 
+def plugin_start_s() -> float:
+    desktop = ["xvfb-run", "-a", "qgis", "--nologo", "--noversioncheck", "--code", HERE / "loading.py"]
+    return float(subprocess.check_output(desktop, stderr=subprocess.DEVNULL))
+
+
 def cell(result: dict[str, float] | None, clock: str) -> str:
     return f"{result[clock]:.{2 if result[clock] < 10 else 1}f} s, {max(result['mb'], 0):.0f} MB" if result else "–"
 
@@ -113,11 +118,10 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="show processor time, without that of child processes")
     options = parser.parse_args()
     options.only, clock = options.only or INTERFACES, "cpu" if options.cpu else "seconds"
-    if "qgis_process" in options.only:
-        loading = min(float(subprocess.check_output([sys.executable, HERE / "loading.py"])) for _ in range(3))
-        print(
-            f"Loading the plugin: {loading:.0f} ms. qgis_process alone, subtracted below: {cell(qgis_alone(), clock)}\n"
-        )
+    if not options.names:
+        ensure_screen()
+        print(f"qgis_process alone, subtracted below: {cell(qgis_alone(), clock)}")
+        print(f"Starting the plugin in the desktop: {1000 * min(plugin_start_s() for _ in range(5)):.0f} ms\n")
     print("| Job | Input | `qgis_process` | Desktop task | Python | Peer | Peer ÷ Python |\n|" + " --- |" * 7)
     modules = sorted(path.stem for path in (HERE / "cases").glob("[a-z]*.py"))
     words = set(options.names) - set(modules)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtGui import QIcon
@@ -11,8 +11,7 @@ from ..processing_provider.algorithm import GROUPS, ROOT, Algorithm
 from ..processing_provider.translation import tr
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(NamedTuple):
     """`steps` holds a tab's label by algorithm id."""
 
     group: str

@@ -46,7 +46,7 @@ class Desktop(QObject):
         for topics in (METHODS, TOOLS):
             self.menu.addSeparator()
             for topic in topics:
-                steps = self.menu.addMenu(icon(topic.group), topic.title)
+                steps = self.menu.addMenu(self.topics[topic.group].icon(), topic.title)
                 for name in topic.steps:
                     steps.addAction(f"{algorithm(name).displayName()}…", partial(self.open, topic, name))
         self.menu.addSeparator()

@@ -32,4 +32,5 @@ def activate() -> None:
 
 
 def deactivate() -> None:
-    sys.path[:] = [entry for entry in sys.path if entry not in (str(added_folder()), str(newer_folder()))]
+    ours = str(added_folder()), str(newer_folder())
+    sys.path[:] = [entry for entry in sys.path if entry not in ours]

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 from qgis.core import QgsProcessingParameters
@@ -19,7 +18,6 @@ from ..parameters.tables import Table
 from ..parameters.values import Choice, Field, Flag, Number, Text
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelledShapes(Shapes):
     """Reads as `Labels`, by `LABEL_FIELD` and `DATE_FIELD`."""
 
@@ -27,7 +25,7 @@ class LabelledShapes(Shapes):
         from ...engine.cover.labels import Labels
 
         def named_by(field: str) -> Any:
-            return Shapes.convert(self, value, replace(call, values={**call.values, self.named_by: field}))
+            return Shapes.convert(self, value, Call({**call.values, self.named_by: field}, call.context))
 
         source = QgsProcessingParameters.parameterAsSource(self.definition(), call.values, call.context)
         present = [name.lower() for name in source.fields().names()] if source is not None else []
@@ -97,7 +95,7 @@ class TrainSnowCover(Algorithm):
         Number("SEED", "Seed", "For the random draws.", default=0, low=0, high=2**31 - 1, whole=True, advanced=True),
         *scenes.BANDS[:4],
         *scenes.SCALING,
-        replace(scenes.MASK_TYPE, help="Choose none to keep labelled pixels that the mask calls cloud."),
+        scenes.MASK_TYPE.but(help="Choose none to keep labelled pixels that the mask calls cloud."),
         model_output("An ONNX file with its card."),
         TableOutput("SAMPLES", "Labelled pixels", "All of them as one table, to keep and add to."),
         REPORT,

@@ -34,7 +34,7 @@ class ImportStations(Algorithm):
     page = "stations.md"
     parameters = (
         Table("INPUT", "Station records", "A text file, a workbook or a layer.", required=True),
-        *(replace(one, advanced=one.name != "SITES") for one in table_parameters(_QUANTITIES)),
+        *(one.but(advanced=one.name != "SITES") for one in table_parameters(_QUANTITIES)),
         Number("LON", "Longitude of the station", _POSITION, low=-180, high=180, advanced=True, about=("INPUT",)),
         Number("LAT", "Latitude of the station", _POSITION, low=-90, high=90, advanced=True, about=("INPUT",)),
         CHECKS,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from .parameter import Call, Parameter
 from .values import Flag
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class File(Parameter):
     filter: str = "All files (*)"
 

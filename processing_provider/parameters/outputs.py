@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,7 +24,6 @@ from ..translation import tr
 from .parameter import Call, Parameter
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Output(Parameter):
     """Reads as a `Path`, or None if it was not asked for. The desktop offers it ticked if it is `usual`."""
 
@@ -48,7 +46,6 @@ class Output(Parameter):
         return Path(QgsProcessingParameters.parameterAsFileOutput(self.definition(), call.values, call.context))
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LayerOutput(Output):
     """`legend` may be a function of the engine's result."""
 
@@ -61,7 +58,6 @@ class LayerOutput(Output):
         return Path(path)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RasterOutput(LayerOutput):
     legend: Legend | Callable[[Any], Legend | None] | None = QUANTITY
 
@@ -72,7 +68,6 @@ class RasterOutput(LayerOutput):
         return ".tif"
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TableOutput(LayerOutput):
     """CSV or any vector format. `time` names the column of instants, or those of starts and ends, that animate it."""
 
@@ -85,7 +80,6 @@ class TableOutput(LayerOutput):
         return ".gpkg"
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FileOutput(Output):
     filter: str
 

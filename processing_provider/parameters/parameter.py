@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import KW_ONLY, dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProcessingContext, QgsProcessingParameterDefinition, QgsProcessingParameters, QgsProperty
 from qgis.PyQt.QtCore import QVariant
@@ -14,8 +13,7 @@ from ...engine.errors import InputError
 from ..translation import tr
 
 
-@dataclass(eq=False, repr=False)
-class Call:
+class Call(NamedTuple):
     """The raw values that QGIS hands to one run."""
 
     values: dict[str, Any]
@@ -37,22 +35,27 @@ def unopened(kind: type) -> type:
     return type(kind.__name__, (kind,), {"checkValueIsAcceptable": accepts})
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Parameter:
     """Optional unless `required`; a value that is not given reads as `default`.
 
     `about` names the inputs that this value describes, as a unit or a band number does: a dialog forgets it when
-    one of them changes. These classes are made while QGIS starts, so they generate no methods that nothing uses.
+    one of them changes. Any attribute that a kind annotates can be given as a keyword. The kinds are no dataclasses,
+    since generating those would take a fifth of the plugin's start.
     """
 
-    name: str
-    label: str
-    help: str
-    _: KW_ONLY
     default: Any = None
     required: bool = False
     advanced: bool = False
     about: tuple[str, ...] = ()
+
+    def __init__(self, name: str, label: str, help: str, **details: Any) -> None:
+        if unknown := set(details).difference(*(getattr(kind, "__annotations__", ()) for kind in type(self).__mro__)):
+            raise TypeError(f"{type(self).__name__} takes no {', '.join(unknown)}")
+        self.name, self.label, self.help = name, label, help
+        vars(self).update(details)
+
+    def but(self, **changes: Any) -> Parameter:
+        return type(self)(**{**vars(self), **changes})
 
     def definition(self) -> QgsProcessingParameterDefinition:
         definition = self.create(self.name, tr(self.label))

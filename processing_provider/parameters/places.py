@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -55,7 +54,6 @@ class Crs(Parameter):
         return crs_text(crs) if crs.isValid() else None
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Shapes(Parameter):
     """Polygons (and with `points`, points too), named by the column that the parameter `named_by` holds."""
 

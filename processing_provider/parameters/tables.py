@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +54,6 @@ SAMPLING = Choice(
 )
 
 
-@dataclass(frozen=True)
 class Table(Parameter):
     """Reads as a `TableInput`. The file behind a layer is read by the engine unless the layer shows something else."""
 
@@ -164,7 +163,7 @@ def table_parameters(
     marking = "Needed only if numbers such as 1,234 leave it open."
     found.append(Choice(f"{prefix}DECIMAL", "Decimal mark", marking, words=tuple(_DECIMALS)))
     found.append(Text(f"{prefix}SHEET", "Sheet or layer", "Needed only if the file holds several tables."))
-    return [replace(parameter, advanced=True, about=(of,)) for parameter in found]
+    return [parameter.but(advanced=True, about=(of,)) for parameter in found]
 
 
 def reading_of(given: Given, quantities: Sequence[Quantity], prefix: str = "") -> Reading:

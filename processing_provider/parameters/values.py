@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
@@ -24,7 +23,6 @@ from .parameter import Call, Parameter
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Flag(Parameter):
     default: bool = False
 
@@ -38,7 +36,6 @@ class Flag(Parameter):
         return word in _YES
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Number(Parameter):
     low: float = -math.inf
     high: float = math.inf
@@ -64,7 +61,6 @@ class Number(Parameter):
         return int(number) if self.whole else number
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BandNumber(Number):
     """A band of the raster parameter `of`, from 1."""
 
@@ -80,7 +76,6 @@ class BandNumber(Number):
         return None if str(value) == "-1" else super().convert(value, call)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Choice(Parameter):
     """One of `words`, or with `several`, a list of them."""
 
@@ -117,7 +112,6 @@ class Text(Parameter):
         return ",".join(map(str, _listed(value))).strip()
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Field(Parameter):
     """The name of a column of the layer parameter `of`, or with `several`, a list of names."""
 
