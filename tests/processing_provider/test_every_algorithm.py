@@ -18,7 +18,8 @@ from nivalis.processing_provider.algorithm import ROOT
 from nivalis.processing_provider.parameters.outputs import REPORT, FolderOutput, Output
 from nivalis.processing_provider.provider import algorithm_classes
 from support import rasters
-from support.qgis_app import Failed, Feedback, algorithm, run_task
+from support.killing import killed_while_writing
+from support.qgis_app import Failed, Feedback, algorithm, begin_task, run_task
 
 NAMES = [kind.__module__.rsplit(".", 1)[1] for kind in algorithm_classes() if kind.example]
 
@@ -49,7 +50,7 @@ def content(path):
         with closing(sqlite3.connect(path)) as database:
             tables = [name for (name,) in database.execute("SELECT table_name FROM gpkg_contents ORDER BY 1")]
             return [database.execute(f'SELECT * FROM "{name}"').fetchall() for name in tables]
-    return None
+    return Path(path).read_bytes() if path.endswith(".csv") else None
 
 
 def test_it_is_documented_and_reports_in_one_plain_page(done):
@@ -80,16 +81,17 @@ def elsewhere(monkeypatch):
     time.tzset()
 
 
-def test_the_result_does_not_depend_on_paths_locale_blocks_or_threads(done, sample, tmp_path, monkeypatch):
+def test_two_runs_at_once_give_the_same_under_any_path_locale_blocks_or_threads(done, sample, tmp_path, monkeypatch):
     one, _, first = done
     folder = tmp_path / "névé 积雪 (1)"
-    shutil.copytree(sample, folder / "in")
-    outputs = all_outputs(one, folder / "out")
+    inputs = one.example_values(shutil.copytree(sample, folder / "in"))
     with elsewhere(monkeypatch):
-        second = run_task(one.name(), **one.example_values(folder / "in"), **outputs)
-    assert second["SUMMARY"] == first["SUMMARY"]
-    for name in outputs.keys() - {"TABLES"}:
-        np.testing.assert_equal(content(second[name]), content(first[name]), name)
+        running = [begin_task(one.name(), **inputs, **all_outputs(one, folder / place)) for place in "ab"]
+        both = [results() for results in running]
+    for again in both:
+        assert again["SUMMARY"] == first["SUMMARY"]
+        for name in all_outputs(one, folder).keys() - {"TABLES"}:
+            np.testing.assert_equal(content(again[name]), content(first[name]), name)
 
 
 def test_cancelling_keeps_the_earlier_outputs(done):
@@ -114,6 +116,17 @@ def test_a_full_disk_keeps_the_earlier_outputs(done):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "Traceback" not in str(failure.value) and snapshot(main.parent) == before
+
+
+def test_being_killed_in_the_middle_of_writing_keeps_the_earlier_outputs(done):
+    one, values, results = done
+    main = Path(results["OUTPUT" if "OUTPUT" in results else "REPORT"])
+    before = snapshot(main.parent)
+    assert killed_while_writing(one.name(), values, main.stat().st_size * 3 // 4)
+    hidden = list(main.parent.glob(".nivalis-*"))
+    for folder in hidden:
+        shutil.rmtree(folder)
+    assert hidden and snapshot(main.parent) == before
 
 
 def test_a_folder_that_cannot_be_written_is_refused(done, tmp_path):

@@ -52,8 +52,13 @@ def algorithm(name):
     return QgsApplication.processingRegistry().algorithmById(f"nivalis:{name}")
 
 
-def run_task(name, /, *, context=None, feedback=None, **values):
+def run_task(name, /, **values):
     """`name` is one of our ids, or an algorithm such as a loaded model."""
+    return begin_task(name, **values)()
+
+
+def begin_task(name, /, *, context=None, feedback=None, **values):
+    """Start a run, and return the function that waits for its results."""
 
     def plain(value):
         if isinstance(value, list):
@@ -67,10 +72,16 @@ def run_task(name, /, *, context=None, feedback=None, **values):
     outcome, loop = [], QEventLoop()
     chosen = algorithm(name) if isinstance(name, str) else name
     task = QgsProcessingAlgRunnerTask(chosen, {key: plain(value) for key, value in values.items()}, context, feedback)
-    if not task.isCanceled():
-        task.executed.connect(lambda succeeded, results: (outcome.extend([succeeded, results]), loop.quit()))
-        QgsApplication.taskManager().addTask(task)
-        loop.exec()
-    if not (outcome and outcome[0]):
+    if task.isCanceled():
         raise Failed("\n".join(feedback.errors))
-    return outcome[1]
+    task.executed.connect(lambda succeeded, results: (outcome.extend([succeeded, results]), loop.quit()))
+    QgsApplication.taskManager().addTask(task)
+
+    def results(_kept_alive=(task, context)):
+        if not outcome:
+            loop.exec()
+        if not outcome[0]:
+            raise Failed("\n".join(feedback.errors))
+        return outcome[1]
+
+    return results
