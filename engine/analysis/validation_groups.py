@@ -44,8 +44,13 @@ def groups_of(pairs: pd.DataFrame, zones: Zones | None, classes: Stack | None) -
     if classes is not None:
         codes = sample_stacks({"class": without_date(classes) if len(classes) == 1 else classes}, pairs)["class"]
         members = _members(codes)
-        if len(members) > _MOST_CLASSES or np.any(codes % 1 > 0):
+        if np.any(codes % 1 > 0):
             raise InputError(f"{classes.label} holds measurements, not classes. Choose a raster of whole class codes.")
+        if len(members) > _MOST_CLASSES:
+            raise InputError(
+                f"{classes.label} has {len(members):,} values at the stations, and errors are given for at most "
+                f"{_MOST_CLASSES} classes. Choose a raster of class codes, or merge some."
+            )
         groups["Class"] = {f"{code:.0f}": rows for code, rows in members.items()}
         pairs = pairs.assign(**{"class": codes})
     groups["Observed value"] = _ranges(pairs["observed"].to_numpy())
