@@ -5,11 +5,14 @@ Daily products are stored that way, and inflating is most of the cost of reading
 
 from __future__ import annotations
 
+import math
+import struct
+import uuid
 import zlib
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import gdal_array
+from osgeo import gdal, gdal_array
 
 from ..errors import InputError
 from .guard import collected
@@ -17,6 +20,7 @@ from .netcdf import Variable
 
 _PLAIN = {"COMPRESSION=DEFLATE", "ENDIANNESS=LITTLE"}
 _SHUFFLED = {*_PLAIN, "FILTER=SHUFFLE"}
+_MOST_BYTES = 10**8  # the TIFF library distrusts larger blocks that are mostly empty
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,43 @@ class Chunk:
             file.seek(self.offset)
             content = file.read(self.size)
         width = self.dtype.itemsize
+        octets = _inflated(content, width * math.prod(self.shape), self.path)
+        if not self.shuffled:
+            return octets.view(self.dtype.newbyteorder("<")).reshape(self.shape)[parts].copy()
+        # The shuffle filter stores every number's first byte, then every second byte, and so on.
+        planes = [plane[parts] for plane in octets.reshape(width, *self.shape)]
+        return np.stack(planes, axis=-1).view(self.dtype.newbyteorder("<"))[..., 0]
+
+
+def _inflated(stream: bytes, size: int, path: str) -> np.ndarray:
+    """As the one row of a TIFF: GDAL inflates those with libdeflate, up to four times as fast as Python's zlib."""
+    # Width, height, bits, compression, colours, and where the row starts and how long it is.
+    tags = {256: size, 257: 1, 258: 8, 259: 8, 262: 1, 273: 8, 279: len(stream)}
+    directory = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    tiff = [b"II*\0", struct.pack("<I", 8 + len(stream)), stream, struct.pack("<H", len(tags)), directory, bytes(4)]
+    name = f"/vsimem/{uuid.uuid4()}"
+    with collected() as failures:
+        gdal.FileFromMemBuffer(name, b"".join(tiff))
         try:
-            octets = np.frombuffer(zlib.decompress(content, bufsize=width * int(np.prod(self.shape))), np.uint8)
-            # The shuffle filter stores every number's first byte, then every second byte, and so on.
-            octets = np.moveaxis(octets.reshape(width, *self.shape), 0, -1) if self.shuffled else octets
-            octets = octets.reshape(*self.shape, width)
-        except (zlib.error, ValueError) as error:
-            raise InputError(f"{self.path} cannot be read ({error}). Download or copy it again.") from None
-        return octets[parts].copy().view(self.dtype.newbyteorder("<"))[..., 0]
+            dataset = gdal.OpenEx(name, gdal.OF_RASTER, ["GTiff"])
+            octets = np.frombuffer(dataset.GetRasterBand(1).ReadBlock(0, 0), np.uint8)
+        finally:
+            gdal.Unlink(name)
+    # The TIFF library lets a damaged stream pass if it inflates to too much.
+    if failures or zlib.adler32(octets.data) != int.from_bytes(stream[-4:], "big"):
+        raise InputError(f"{path} cannot be read (its values are damaged). Download or copy it again.")
+    return octets
 
 
 def sole_chunk(variable: Variable) -> Chunk | None:
     """None if it is stored otherwise, or before GDAL 3.12, which is the first to say where a chunk lies."""
     array, found = variable.array, None
-    if hasattr(array, "GetRawBlockInfo") and tuple(array.GetBlockSize()) == variable.shape:
+    kind = array.GetDataType()
+    whole = tuple(array.GetBlockSize()) == variable.shape and kind.GetSize() * math.prod(variable.shape) < _MOST_BYTES
+    if whole and hasattr(array, "GetRawBlockInfo"):
         with collected():
             found = array.GetRawBlockInfo([0] * len(variable.shape))
     if found is None or not found.GetSize() or (filters := set(found.GetInfo() or ())) not in (_PLAIN, _SHUFFLED):
         return None
-    dtype = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(array.GetDataType().GetNumericDataType()))
+    dtype = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(kind.GetNumericDataType()))
     return Chunk(variable.path, found.GetOffset(), found.GetSize(), variable.shape, dtype, filters == _SHUFFLED)

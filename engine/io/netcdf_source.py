@@ -40,6 +40,7 @@ class NetcdfSource:
     """One variable. `axes` has an entry per dimension: `x`, `y`, `time`, or the index at which it is held.
 
     An `assumed` source was made from that of another file, and makes sure that they are alike when it is read.
+    One that knows its `chunk` is read without opening the file again.
     """
 
     files: tuple[str, ...]
@@ -49,6 +50,7 @@ class NetcdfSource:
     tile: tuple[int, int]
     form: tuple[object, ...]
     assumed: bool = False
+    chunk: Chunk | None = None
 
     @property
     def grid(self) -> Grid:
@@ -66,6 +68,8 @@ class NetcdfSource:
             parts = [[self._part(stored, run, rows, cols) for cols in columns] for run in runs]
             return parts[0][0] if len(runs) == len(columns) == 1 else np.block([[part] for part in parts])
 
+        if self.chunk and len(runs) == 1:
+            return assembled(self.chunk)
         with open_netcdf(self.files[0]) as file:
             variable = file[self.variable]
             if self.assumed and _form(file, variable) != self.form:
@@ -94,18 +98,25 @@ def _stored(start: int, stop: int, size: int, reverse: bool) -> slice:
 def netcdf_bands(
     path: str | os.PathLike[str], crs: str | None = None, names: Collection[str] | None = None
 ) -> list[ProductBand]:
-    """Every gridded variable, or those in `names`, at every time. Levels become variables such as `t_500`."""
+    """Every gridded variable at every time. Levels become variables such as `t_500`.
+
+    With `names`, only those variables; since they will be read, their chunks are looked up while the file is open.
+    """
     with open_netcdf(path) as file:
         variables = [file[name] for name in file.names if names is None or name in names]
         layouts: dict[tuple[str, ...], Layout] = {}
-        bands = [band for variable in variables for band in _bands(file, variable, crs, layouts)]
+        bands = [
+            band
+            for variable in variables
+            for band in _bands(file, variable, crs, layouts, sole_chunk(variable) if names else None)
+        ]
     if not bands:
         raise NoGrid(f"{path} holds no map: no variable has values on x and y, or on longitude and latitude, axes.")
     return bands
 
 
 def _bands(
-    file: NetCDF, variable: Variable, crs: str | None, layouts: dict[tuple[str, ...], Layout]
+    file: NetCDF, variable: Variable, crs: str | None, layouts: dict[tuple[str, ...], Layout], chunk: Chunk | None
 ) -> Iterator[ProductBand]:
     if len(variable.shape) < 2 or not variable.is_numeric or not all(variable.shape):
         return
@@ -115,8 +126,8 @@ def _bands(
     x, y = (variable.dimensions[axes.index(axis)] for axis in "xy")
     if (x, y) not in layouts:
         layouts[x, y] = layout_of(file, variable, file[x], file[y], crs)
-    layout, chunk = layouts[x, y], variable.array.GetBlockSize()
-    tile = (chunk[axes.index("y")] or 1, chunk[axes.index("x")] or layout.grid.width)
+    layout, block = layouts[x, y], variable.array.GetBlockSize()
+    tile = (block[axes.index("y")] or 1, block[axes.index("x")] or layout.grid.width)
     times = _times(file, variable, variable.dimensions[axes.index("time")] if "time" in axes else "")
     scale, offset = variable.scaling
     meaning = {
@@ -132,10 +143,10 @@ def _bands(
         [(axis, "")] if axis else _levels(file, name, size)
         for axis, name, size in zip(axes, variable.dimensions, variable.shape, strict=True)
     ]
+    form = _form(file, variable)
     for level in itertools.product(*levels):
-        source = NetcdfSource(
-            (file.path,), variable.name, tuple(at for at, _ in level), layout, tile, _form(file, variable)
-        )
+        held = tuple(at for at, _ in level)
+        source = NetcdfSource((file.path,), variable.name, held, layout, tile, form, chunk=chunk)
         name = variable.name + "".join(label for _, label in level)
         for index, time in enumerate(times):
             yield ProductBand(source, index, name, time, **meaning)  # type: ignore[arg-type]

@@ -33,10 +33,11 @@ def test_other_storage_is_left_to_the_library(tmp_path, storage):
     assert chunk_of(tmp_path / "a.nc", **storage) is None
 
 
-def test_a_damaged_chunk_is_named(tmp_path):
+@pytest.mark.parametrize("place", [0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.9999])
+def test_a_damaged_chunk_is_named(tmp_path, place):
     chunk = chunk_of(path := tmp_path / "a.nc")
     content = bytearray(path.read_bytes())
-    content[chunk.offset + chunk.size // 2] ^= 0xFF
+    content[chunk.offset + int(place * chunk.size)] ^= 0xFF
     path.write_bytes(content)
     with pytest.raises(InputError, match=r"a\.nc cannot be read"):
         chunk.packed(slice(None), slice(None), slice(None))
