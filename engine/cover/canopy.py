@@ -22,11 +22,8 @@ from .settings import CANOPY_ABOVE_M, EDGE_CLASSES, EDGE_DISTANCE, EDGE_LIMITS_M
 
 @dataclass(frozen=True)
 class CanopyEdges:
-    """`class_km2` follows `EDGE_CLASSES`."""
-
     report: Report
     canopy_fraction: float
-    class_km2: tuple[float, ...]
 
 
 def canopy_edge_distance(
@@ -85,4 +82,4 @@ def canopy_edge_distance(
         summary.table("Area by class", {"Class": labels, "Area (km²)": list(areas), "Share (%)": list(shares)})
         summary.left_out("Trees beyond the raster or in its gaps", "Near those, the true distance may be shorter.")
         summary.save(staging, report, progress.part(0.9, 1))
-    return CanopyEdges(summary, fraction, tuple(areas))
+    return CanopyEdges(summary, fraction)

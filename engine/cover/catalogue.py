@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
@@ -22,7 +22,7 @@ from ..io.optical.scene import Scene, SceneInput, SceneOptions, open_scene
 from ..progress import Progress
 
 MAX_CELLS = 2_500_000_000  # 150 km square at 3 m
-_MASK_WORD = re.compile(r"udm|mask|cloud|scl|qa_pixel", re.IGNORECASE)
+_MASK_WORD = re.compile(r"(?<![a-z])(udm|scl|qa_pixel|clouds?(?![ _-]?(free|less)))(?![a-z])|masks?(?![a-z])", re.I)
 
 SeasonInput = str | os.PathLike[str] | Sequence[SceneInput]
 
@@ -52,9 +52,9 @@ def open_catalogue(
 ) -> Catalogue:
     """The usable scenes that meet all `areas`; with none, the largest group of scenes that adjoin."""
     if isinstance(source, str | os.PathLike):
-        label, entries = os.fspath(source), _in_folder(Path(source), options)
+        label, (entries, strays) = os.fspath(source), _in_folder(Path(source), options)
     else:
-        label, entries = "The list of scenes", [(entry, options) for entry in source]
+        label, entries, strays = "The list of scenes", [(entry, options) for entry in source], []
     opened: dict[tuple[str, Grid], Scene] = {}
     left_out = []
     for entry, own_options in progress.over(entries):
@@ -72,13 +72,17 @@ def open_catalogue(
     if not near:
         raise InputError(f"No scene of {label} meets the zones or the area of interest. Check their place and CRS.")
     away = "It lies outside the zones or the area of interest." if areas else "It lies apart from the other scenes."
+    left_out += [(path.name, "Its name says that it is a mask, but no scene has its date.") for path in strays]
     left_out += [(scene.name, away) for scene in opened.values() if scene.grid not in near]
     scenes = sorted((scene for scene in opened.values() if scene.grid in near), key=lambda one: (one.time, one.name))
     return Catalogue(tuple(scenes), _shared_grid([scene.grid for scene in scenes]), tuple(left_out))
 
 
-def _in_folder(folder: Path, options: SceneOptions) -> list[tuple[SceneInput, SceneOptions]]:
-    """Known products, and any other GeoTIFF with a date in its name, with the one mask of that time beside it."""
+def _in_folder(folder: Path, options: SceneOptions) -> tuple[list[tuple[SceneInput, SceneOptions]], list[Path]]:
+    """Known products, and any other GeoTIFF with a date in its name, with the one mask of that time beside it.
+
+    Then the masks that belong to no scene.
+    """
     products = find_scenes(folder)
     known = (".", *(scene.name for scene in products))
     taken = {file for scene in products for file in scene.files.values()}
@@ -90,13 +94,16 @@ def _in_folder(folder: Path, options: SceneOptions) -> list[tuple[SceneInput, Sc
         if (path := Path(root, name)).as_posix() not in taken
     ]
     times = {path: moment for path in sorted(loose) if (moment := date_in_name(path.name))}
-    masks = [path for path in times if _MASK_WORD.search(path.name)]
+    masks = defaultdict(list)
+    for path in [path for path in times if _MASK_WORD.search(path.name)]:
+        masks[path.parent, times.pop(path)].append(path)
     entries: list[tuple[SceneInput, SceneOptions]] = [(scene, options) for scene in products]
-    for path in (path for path in times if path not in masks):
-        beside = [mask for mask in masks if (mask.parent, times[mask]) == (path.parent, times[path])]
+    for path, moment in times.items():
+        beside = masks[path.parent, moment]
         beside = [mask for mask in beside if mask.name.startswith(path.stem)] or beside
         entries.append((path, replace(options, mask=beside[0]) if len(beside) == 1 else options))
-    return entries
+    used = {(path.parent, moment) for path, moment in times.items()}
+    return entries, [mask for key, beside in masks.items() if key not in used for mask in beside]
 
 
 def _usable(scene: Scene, cloud_free: bool) -> Scene:

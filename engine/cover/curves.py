@@ -91,7 +91,9 @@ def season_report(curves: Curves, winters: list[Winter]) -> Report:
     elif lacking:
         report.left_out(f"{lacking:.2%} of the cloud-free ground", "It is pale, and no scene shows it snow-free.")
     if np.count_nonzero(usable.any(axis=1)) < 3 and (curves.snow_fraction > 0).any():
-        report.caution("With under three usable days, cloud that the mask missed cannot be told from snow.")
+        report.caution(
+            "With under three usable days, cloud that the mask missed is told from snow by its texture alone."
+        )
     imaged = curves.verdict_m2[..., Verdict.HIDDEN :].sum(axis=2).max(axis=0)
     if outside := np.count_nonzero(imaged < curves.min_visible * curves.zone_m2):
         report.caution(f"The scenes of no day cover {curves.min_visible:.0%} of {outside} of the zones.")
@@ -106,7 +108,7 @@ def season_report(curves: Curves, winters: list[Winter]) -> Report:
         what = f"{np.count_nonzero(~usable):,} of {usable.size:,} {'days' if len(curves.zones) == 1 else 'zone-days'}"
         report.left_out(what, f"Under {curves.min_visible:.0%} of the zone could be seen, so there is no fraction.")
     if veiled := curves.share_of_clear(Verdict.VEILED):
-        why = "It was bright but without the ground's pattern, like haze or cloud that the mask missed."
+        why = "It was bright but without the ground's pattern, like missed haze or cloud, and did not last three views."
         report.left_out(f"{veiled:.2%} of the cloud-free ground", why)
     return report
 

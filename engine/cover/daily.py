@@ -65,8 +65,9 @@ class SeasonMapper:
         for merged, scenes in zip(verdicts, self.days, strict=True):
             for scene in (scene for scene in scenes if scene.footprint.overlap(window)):
                 reading = kept.pop(id(scene), None) or scene.read(wide)
+                has_swir = scene.classifier.scene.swir is not None
                 for piece, margined in around.items():
-                    found = Look.at(reading, margined).verdicts(baselines.get(piece), self.brightening or 0)
+                    found = Look.at(reading, margined).verdicts(baselines.get(piece), self.brightening or 0, has_swir)
                     part = merged[piece.within(window).slices]
                     np.maximum(part, found[piece.within(margined).slices], out=part)
         return verdicts

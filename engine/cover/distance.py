@@ -13,6 +13,7 @@ from ..io.blocks import Block, cut_space
 from ..io.grid import Grid, Window
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
+from ..io.writer import NO_CLASS
 from ..progress import Progress
 from .margins import cut_with_margin
 from .settings import EDGE_LIMITS_M
@@ -142,5 +143,5 @@ def edge_classes(distance_m: np.ndarray) -> np.ndarray:
     classes = np.zeros(distance_m.shape, np.uint8)
     for limit in EDGE_LIMITS_M:
         classes += distance_m > np.float32(limit * (1 + 1e-6))
-    classes[np.isnan(distance_m)] = 255
+    classes[np.isnan(distance_m)] = NO_CLASS
     return classes

@@ -124,8 +124,17 @@ def _brightened(
     return (among & (gain > needed)) | (~among & alone)
 
 
-def judge(view: View, model_snow: np.ndarray, baseline: Baseline, brightening: float) -> np.ndarray:
-    """The verdict on each visible pixel, from the pixel model and the brightening together."""
+def _like_cloud(view: View, white: np.ndarray, pattern: np.ndarray) -> np.ndarray:
+    """Tiles whose white is mottled, with no fine detail around. This needs no snow-free state to compare with."""
+    noise = _NOISE + _NOISE_PER_GAIN * local_mean(view.blue, view.visible)
+    return ~(widened(pattern) > noise) & (local_spread(view.nir, white) > _PATTERNED)
+
+
+def judge(view: View, model_snow: np.ndarray, baseline: Baseline, brightening: float, has_swir: bool) -> np.ndarray:
+    """The verdict on each visible pixel, from the pixel model and the brightening together.
+
+    Unless the scene `has_swir`, whatever made its mask could not tell cloud from snow by colour either.
+    """
     gain, red_gain = view.blue - baseline.blue, view.red - baseline.red
     compared = view.visible & np.isfinite(gain)
     around = local_mean(gain, compared)
@@ -146,8 +155,10 @@ def judge(view: View, model_snow: np.ndarray, baseline: Baseline, brightening: f
         dull = faint & ~(pattern > np.fmax(noise, _SHARPENED * baseline.texture))
         blank = patterned & ~(pattern > np.fmax(noise, baseline.texture))
         verdicts[snowy] = Verdict.SNOW
-        # What is no whiter than it always is, as permanent snow, is in no doubt.
+        # What is no whiter than it always is, as permanent snow, has lost no pattern.
         verdicts[snowy & per_pixel(dull | blank) & (gain > brightening / 4)] = Verdict.SMOOTH_WHITE
+        if not has_swir and model_snow.any():
+            verdicts[model_snow & per_pixel(_like_cloud(view, model_snow, pattern))] = Verdict.SMOOTH_WHITE
         verdicts[per_pixel(dull & patterned)] = Verdict.VEILED
     return verdicts
 

@@ -52,7 +52,10 @@ def is_snow(labels: Sequence[str], snow_labels: Sequence[str], source: str) -> n
     """Labels other than yes and no are refused, unless `snow_labels` says which of them are snow."""
 
     def plain(label: str) -> str:
-        return "".join(filter(str.isalnum, label.strip().lower().removesuffix(".0")))
+        try:
+            return f"{float(label) + 0:.15g}"
+        except ValueError:
+            return "".join(filter(str.isalnum, label.lower()))
 
     distinct, which = np.unique(np.asarray(labels, str), return_inverse=True)
     words = [plain(label) for label in distinct]

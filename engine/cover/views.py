@@ -65,13 +65,13 @@ class Look:
             band.physical(numbers[source], out=plane[place])
         return cls(classes, View(planes[0], planes[1], planes[2], visible))
 
-    def verdicts(self, baseline: Baseline | None, brightening: float) -> np.ndarray:
+    def verdicts(self, baseline: Baseline | None, brightening: float, has_swir: bool = False) -> np.ndarray:
         """Without a baseline, those of the pixel model alone."""
         unseen = (self.classes == HIDDEN) * np.uint8(Verdict.HIDDEN)
         if self.view is None:
             return unseen
         snow = self.classes == SNOW
-        seen = judge(self.view, snow, baseline, brightening) if baseline else snow + np.uint8(Verdict.NO_SNOW)
+        seen = judge(self.view, snow, baseline, brightening, has_swir) if baseline else snow + np.uint8(Verdict.NO_SNOW)
         return seen * self.view.visible + unseen
 
 

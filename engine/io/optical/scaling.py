@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +41,8 @@ def as_reflectance(
 ) -> tuple[Stack, str]:
     """The scaled stack, and where its scale came from. `described` says that the file names its bands by colour."""
     if scale is not None or offset is not None:
-        calibration, origin = Calibration(scale or _stored_scale(stack, product), offset or 0.0), "as given"
+        usual = _stored(stack, product, scale)
+        calibration, origin = Calibration(scale or usual.scale, usual.offset if offset is None else offset), "as given"
         _check(_scaled(stack, calibration), calibration)
     elif all((band.scale, band.offset) != (1, 0) for band in stack.bands):
         return stack, f"× {stack.bands[0].scale:g} + {stack.bands[0].offset:g}, from the file"
@@ -57,11 +59,15 @@ def _scaled(stack: Stack, calibration: Calibration) -> Stack:
     return replace(stack, bands=tuple(replace(band, **calibration._asdict()) for band in stack.bands))
 
 
-def _stored_scale(stack: Stack, product: Callable[[], Calibration | None]) -> float:
-    """The scale that goes with an offset given on its own."""
-    if stack.bands[0].scale != 1 or _is_reflectance(stack):
-        return stack.bands[0].scale
-    return (product() or Calibration(1e-4)).scale
+def _stored(stack: Stack, product: Callable[[], Calibration | None], scale: float | None) -> Calibration:
+    """What completes a scale or an offset that is given on its own."""
+    first = stack.bands[0]
+    if first.scale != 1 or _is_reflectance(stack):
+        return Calibration(first.scale, first.offset)
+    # With a scale, the user vouches for a product that would be refused.
+    with suppress(InputError) if scale else nullcontext():
+        return product() or Calibration(1e-4)
+    return Calibration(1e-4)
 
 
 def _is_reflectance(stack: Stack) -> bool:

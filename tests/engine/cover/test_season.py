@@ -147,6 +147,16 @@ def test_any_dated_rasters_with_named_bands(tmp_path):
     assert any("no cloud mask" in caution for caution in report.cautions)
 
 
+def test_only_whole_words_make_a_file_a_mask(tmp_path):
+    (tmp_path / "order").mkdir()
+    for name in ("cloudfree_2024-02-01", "2024-02-02_masked", "2024-02-03_cloud_free"):
+        write(tmp_path / "order" / f"{name}.tif", BARE, GRID, names=["blue", "green", "red", "nir"])
+    write(tmp_path / "order" / "2024-02-04_cloudmask.tif", np.zeros(SHAPE, np.uint8), GRID)
+    table, report = season(tmp_path, cloud_free=True)
+    assert table.date.tolist() == ["2024-02-01", "2024-02-02", "2024-02-03"]
+    assert [name for name, _ in report.omissions] == ["2024-02-04_cloudmask.tif"]
+
+
 def test_a_morning_across_midnight_utc_is_one_day(tmp_path):
     for day, time in (("2024-07-01", "235800"), ("2024-07-02", "000300")):
         planet_scene(tmp_path / "order", day, BARE, time=time, crs="EPSG:32755")
@@ -165,6 +175,21 @@ def test_folders_with_nothing_usable_are_refused(tmp_path):
     with pytest.raises(InputError, match="meets the zones"):
         season(tmp_path, zones=features(tmp_path / "z.geojson", [(box(900, 0, 9, 9), {})]))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["order", "z.geojson"]
+
+
+def test_pieces_of_a_wide_block_agree_with_small_blocks(tmp_path):
+    shape = (256, 1100)
+    patchy = np.where(np.arange(shape[1]) % 200 < 140, woodland(SNOW, shape=shape), woodland(LITTER, shape=shape))
+    bare, snowy = (
+        planet_scene(tmp_path / "order", *one)
+        for one in [("2024-01-01", woodland(LITTER, shape=shape)), ("2024-02-01", patchy)]
+    )
+    with using(block_bytes=2**21):
+        season(tmp_path, stack=tmp_path / "small.tif")
+    season(tmp_path, stack=tmp_path / "wide.tif")
+    map_snow_cover(snowy, tmp_path / "one.tif", reference=bare)
+    np.testing.assert_array_equal(read(tmp_path / "small.tif"), read(tmp_path / "wide.tif"))
+    np.testing.assert_array_equal(read(tmp_path / "one.tif").squeeze(), read(tmp_path / "wide.tif")[1])
 
 
 def test_one_scene_against_a_reference(tmp_path):
@@ -259,6 +284,23 @@ def test_real_cloud_that_the_mask_calls_snow(data, tmp_path):
     table, _ = season(tmp_path)
     assert_fractions(table, [0, NAN, 0])
     assert table.visible_fraction[1] < 0.05
+
+
+def test_real_cloud_is_not_snow_without_a_snow_free_view(data, tmp_path):
+    (tmp_path / "order").mkdir()
+    for file in data("optical/planetscope-neon/edge_cases").glob("20230116*"):
+        shutil.copyfile(file, tmp_path / "order" / file.name)
+    table, report = season(tmp_path, stack=tmp_path / "daily.tif")
+    assert_fractions(table, [NAN])
+    assert 1 not in read(tmp_path / "daily.tif")
+    assert "unknown" in report.answer
+
+
+def test_one_view_of_white_is_snow_if_it_has_detail_and_mottled_white_if_it_lasts(tmp_path):
+    mottled = surface(SNOW) * (1 + 0.05 * np.sin(np.arange(SHAPE[1]) / 8))
+    assert_fractions(season(tmp_path, [woodland(SNOW, 0.1)])[0], [1])
+    assert_fractions(season(tmp_path, [mottled])[0], [NAN])
+    assert_fractions(season(tmp_path, [mottled] * 3)[0], [1, 1, 1])
 
 
 def test_scenes_of_another_site_are_left_out(data, tmp_path):

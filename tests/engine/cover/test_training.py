@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from nivalis.engine.cover.classifier import snow_model
-from nivalis.engine.cover.labels import Labels
+from nivalis.engine.cover.labels import Labels, is_snow
 from nivalis.engine.cover.mapping import map_snow_cover
 from nivalis.engine.cover.training import HELD_OUT, RANDOM, train_snow_cover
 from nivalis.engine.errors import InputError
@@ -14,6 +14,13 @@ from support.rasters import read
 WEST = np.broadcast_to(np.arange(SHAPE[1]) < 32, SHAPE)
 HALF_SNOW = np.where(WEST, surface(SNOW), surface(LITTER)) + np.random.default_rng(0).normal(0, 0.005, (4, *SHAPE))
 SQUARES = [(box(row, col, 4, 5), {"label": int(col < 32)}) for row in (0, 10, 20) for col in (2, 50)]
+
+
+def test_labels_that_are_numbers_keep_their_sign_and_point():
+    labels = ["-1", "0", "1", "1.0", "0.1", "10", "Snow"]
+    assert is_snow(labels, ["1"], "labels").tolist() == [False, False, True, True, False, False, True]
+    with pytest.raises(InputError, match="Say which of them are snow"):
+        is_snow(["-1", "1"], [], "labels")
 
 
 def labels_of(tmp_path, shapes, dates=None):

@@ -45,10 +45,19 @@ def test_eight_band_planetscope_uses_bands_2_4_6_8_and_its_udm2(tmp_path):
         open_scene(f"{stem}_udm2_clip.tif")
 
 
+def test_a_products_mask_on_other_coordinates_keeps_its_own_crs(tmp_path):
+    stem = tmp_path / "20230301_174536_21_2465_3B"
+    path = rasters.write(f"{stem}_AnalyticMS_SR.tif", planes([500, 800, 700, 3000]))
+    overcast = rasters.write(tmp_path / "plain.tif", planes([0, 0, 0, 0, 0, 1, 0, 0], np.uint8))
+    gdal.Warp(f"{stem}_udm2.tif", str(overcast), dstSRS="EPSG:32633")
+    assert obscured(open_scene(path))[1:3, 1:3].tolist() == [[1, 1], [1, 1]]
+
+
 def test_planetscope_radiance_is_refused(tmp_path):
     path = rasters.write(tmp_path / "20230301_174536_2465_3B_AnalyticMS.tif", planes([500, 800, 700, 3000]))
     with pytest.raises(InputError, match="not surface reflectance"):
         open_scene(path)
+    assert first_pixel(open_scene(path, SceneOptions(scale=1e-4))) == pytest.approx(REFLECTANCE)
 
 
 @pytest.mark.parametrize(("name", "first"), [(LANDSAT, 2), (LANDSAT.replace("LC08", "LE07"), 1)])
@@ -63,6 +72,7 @@ def test_landsat_has_an_offset_and_its_own_band_numbers(tmp_path, name, first, p
     scene = open_scene(shutil.make_archive(tmp_path / name, "tar", folder) if packed else path)
     assert first_pixel(scene) == pytest.approx(REFLECTANCE, abs=2e-5)
     assert obscured(scene)[:2].tolist() == [[0, 1, 1, 0], [255] * 4]
+    assert first_pixel(open_scene(path, SceneOptions(scale=2.75e-5))) == pytest.approx(REFLECTANCE, abs=2e-5)
 
 
 @pytest.mark.parametrize("entry", ["band", "folder", "metadata", "zip", "no-metadata"])
