@@ -186,6 +186,7 @@ CASES = [
         "comparedensitymodels",
         *table_case(station_days, (1_700, 17_000), "csv", FIELDS=NINE),
         lambda values: compare_density_models(values["INPUT"], values["OUTPUT"], fields=values["FIELDS"]),
+        {"SciPy, scikit-learn and LightGBM": "density_compare"},
     ),
     Case(
         "estimateswe",

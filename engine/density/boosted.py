@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..learning.card import Card
+from ..learning.conversion import to_model
 from ..learning.fitting import Fitted, fit
 from ..learning.folds import splits
 from ..learning.learners import Learner
@@ -16,16 +17,9 @@ from ..progress import SILENT, Progress
 from .interpolators import Interpolator, Settings
 from .points import Points, Scaling
 from .pretrained import PLAUSIBLE_KG_M3, TASK
-from .tuning import Choices, tuned_settings
+from .tuning import Choices, Tuning
 
-_TREES = {
-    "n_estimators": 140,
-    "learning_rate": 0.09,
-    "num_leaves": 31,
-    "min_child_samples": 20,
-    "colsample_bytree": 0.4,
-    "max_bin": 63,
-}
+_TREES = {"n_estimators": 140, "learning_rate": 0.09, "colsample_bytree": 0.4, "max_bin": 63}
 _AXES = 5
 _CORRECTION = 0.8  # neighbours' residuals are partly their own sites' quirks
 
@@ -54,29 +48,28 @@ class Boosted:
 
     def compiled(self) -> Boosted:
         """The same trees in the form that maps quickly."""
-        from ..learning.conversion import to_model
-
         card = Card(TASK)
         return replace(self, trees=tuple(to_model(one, card) if isinstance(one, Fitted) else one for one in self.trees))
 
 
 def fit_boosted(
-    points: Points,
+    tuning: Tuning,
     values: np.ndarray,
-    folds: np.ndarray,
     choices: Choices,
     depth_column: int | None,
     progress: Progress = SILENT,
 ) -> Boosted:
     """`depth_column` is the predictor that holds snow depth, if there is one."""
-    features = _features(points, depth_column)
-    settings = {**_TREES, "min_child_samples": int(np.clip(len(values) // 50, 3, _TREES["min_child_samples"]))}
+    points, features = tuning.points, _features(tuning.points, depth_column)
+    # On few samples, small trees do better at held-out stations.
+    leaves, leaf = int(np.clip(len(values) // 350, 8, 31)), int(np.clip(len(values) // 50, 3, 20))
+    settings = {**_TREES, "num_leaves": leaves, "min_child_samples": leaf}
     trees, residuals, quiet = [], np.array(values, float), replace(progress, on_fraction=SILENT.on_fraction)
-    for seed, (train, test) in enumerate(progress.over(splits(folds))):
+    for seed, (train, test) in enumerate(progress.over(splits(tuning.folds))):
         samples = Samples.of(features | _axes(points, seed), values)
         trees.append(fit(Learner("lightgbm", settings, seed=seed), samples.take(train), quiet))
         residuals[test] -= trees[-1].predict(samples.take(test))
-    chosen = tuned_settings("gtwnn", points, residuals, folds, choices, progress)
+    chosen = tuning.settings("gtwnn", residuals, choices, progress)
     return Boosted(tuple(trees), Interpolator("gtwnn", chosen, points, residuals), depth_column)
 
 

@@ -40,7 +40,7 @@ from .records import Records, read_records
 from .series import winter_and_day
 from .sturm import sturm_density_kg_m3
 from .tuning import TUNED, Choices
-from .validation import Observed, fit_method, held_out_estimates, held_out_means
+from .validation import Observed, Runs, fit_methods, held_out_estimates, held_out_means
 from .words import METHODS, REACH_DAYS, REACH_KM, SHALLOWEST_CM
 
 _PAPER_FOLDS = 10
@@ -109,14 +109,12 @@ def compare_density_models(
             if np.nanmedian(unfitted[REANALYSIS]) < 1.5:
                 raise InputError(f"The values of {product.label} seem to be g/cm³. Choose its unit (REANALYSIS_UNIT).")
         schemes = _schemes(records, folds, paper_split, seed)
-        found = {}
-        for done, (scheme, assignment) in enumerate(schemes.items()):
-            progress.say(f"Cross-validating: {scheme.lower()}")
-            step = progress.part(0.06, 0.9).part(done / len(schemes), (done + 1) / len(schemes))
-            found[scheme] = _cross_validate(observed, assignment, choices, seed, step) | unfitted
-        settings = {
-            method: fit_method(method, observed, choices, seed, progress.part(0.9, 0.9)).settings for method in METHODS
-        }
+        runs = {title: (method, choices) for method, title in METHODS.items()}
+        progress.say("Cross-validating")
+        found = _cross_validate(observed, schemes, runs, seed, progress.part(0.06, 0.88))
+        found = {scheme: own | unfitted for scheme, own in found.items()}
+        fitted = fit_methods(runs, observed, seed, progress.part(0.88, 0.92))
+        settings = {method: fitted[title].settings for method, title in METHODS.items()}
         described = {METHODS[method]: one.describe(method) for method, one in settings.items()}
         scores = score_table(observed.density, found, described | {PAPER: Settings().describe("gtwnn")})
         best = _best(scores, len(observed))
@@ -176,15 +174,14 @@ def _schemes(records: Records, folds: int, paper_split: bool, seed: int) -> dict
 
 
 def _cross_validate(
-    observed: Observed, folds: np.ndarray, choices: Choices, seed: int, progress: Progress
-) -> dict[str, np.ndarray]:
-    runs = [*((title, method, choices) for method, title in METHODS.items()), (PAPER, "gtwnn", TUNED.as_in_paper())]
-    quiet = Progress(is_cancelled=progress.is_cancelled)
-    found = {
-        title: held_out_estimates(method, observed, folds, own, seed, quiet)
-        for title, method, own in progress.over(runs)
+    observed: Observed, schemes: dict[str, np.ndarray], runs: Runs, seed: int, progress: Progress
+) -> dict[str, dict[str, np.ndarray]]:
+    runs = {**runs, PAPER: ("gtwnn", TUNED.as_in_paper())}
+    each = held_out_estimates(runs, observed, [splits(folds) for folds in schemes.values()], seed, progress)
+    return {
+        scheme: found | {MEAN: held_out_means(observed.density, folds)}
+        for (scheme, folds), found in zip(schemes.items(), each, strict=True)
     }
-    return found | {MEAN: held_out_means(observed.density, folds)}
 
 
 def _best(scores: pd.DataFrame, samples: int) -> str:

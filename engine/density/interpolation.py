@@ -21,7 +21,7 @@ from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
 from ..io.writer import StackWriter
-from ..learning.folds import grouped_folds, random_folds
+from ..learning.folds import grouped_folds, random_folds, splits
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import regression_scores
 from ..progress import SILENT, Progress
@@ -35,7 +35,7 @@ from .neighbours import Reach
 from .predictors import Predictors
 from .records import read_records
 from .tuning import TUNED, Choices
-from .validation import Observed, fit_method, held_out_estimates, held_out_means
+from .validation import Observed, fit_methods, held_out_estimates, held_out_means
 from .words import BOOSTED, EXTRAPOLATED, METHODS, NO_SNOW, REACH_DAYS, REACH_KM, SHALLOWEST_CM, SUPPORT, TOO_FAR
 
 
@@ -101,7 +101,7 @@ def interpolate_snow_density(
     page = Report("Snow density from stations", "")
     with Staging([output, support, report], inputs) as staging:
         aligned = records.rasters.on(target)
-        model = fit_method(method, observed, choices, seed, progress.part(0.05, 0.1))
+        model = fit_methods({method: (method, choices)}, observed, seed, progress.part(0.05, 0.1))[method]
         model = model.compiled() if isinstance(model, Boosted) else model
         work = InterpolatedBlocks(model, Reach(observed.points.places, reach_km, days), target, dates, aligned, mask)
         means, counts = _write(work, staging, output, support, progress.part(0.1, 0.6))
@@ -186,9 +186,9 @@ def _validate(
     page: Report, method: str, observed: Observed, choices: Choices, count: int, seed: int, progress: Progress
 ) -> float:
     folds, truth = grouped_folds(observed.site, max(count, 2), seed), observed.density
-    held_out = held_out_estimates(method, observed, folds, choices, seed, progress.part(0, 0.85))
-    tenths = random_folds(len(observed), 10, seed)
-    at_random = held_out_estimates(method, observed, tenths, choices, seed, progress.part(0.85, 1), scored_folds=1)
+    schemes = splits(folds), splits(random_folds(len(observed), 10, seed))[:1]
+    each = held_out_estimates({method: (method, choices)}, observed, schemes, seed, progress)
+    held_out, at_random = (found[method] for found in each)
     scores = [regression_scores(truth, found) for found in (held_out, at_random, held_out_means(truth, folds))]
     labels = "Stations held out", "A random tenth held out, as in the paper", "The mean, stations held out"
     note = (

@@ -9,7 +9,14 @@ import numpy as np
 from ..progress import SILENT, Progress
 from .neighbours import SAME_DAY, Kernel, Neighbours, Search, squared_distances
 from .points import KM_PER_DEGREE, Points, Scaling
-from .weighted import fitted_values, global_pattern_means, local_coefficients, pattern_mean, squared_differences
+from .weighted import (
+    fitted_values,
+    global_pattern_means,
+    local_coefficients,
+    pattern_means,
+    regression_table,
+    squared_differences,
+)
 
 NETWORKS = ("gtwnn", "gwnn", "grnn")
 REGRESSIONS = ("gtwr", "gwr", "linear")
@@ -50,9 +57,10 @@ class Interpolator:
             self.scaling.apply(observed.predictors).astype(float),
             np.asarray(values, float),
         )
+        if method in REGRESSIONS:
+            self._table = regression_table(self._predictors, self._values)
         if method == "linear":
-            everyone = np.ones((1, len(values)))
-            self._line = local_coefficients(everyone, self._predictors[None], self._values[None], _GLOBAL_RIDGE)
+            self._line = local_coefficients(np.ones(len(values)), self._table[:, None], _GLOBAL_RIDGE)
         elif method not in GLOBAL:
             self.search = search_for(method, observed, settings.phi)
 
@@ -67,7 +75,7 @@ class Interpolator:
             progress.check()
             if patch:
                 differences = squared_distances(wanted[rows].astype(float), self._predictors[patch.rows])
-                estimates[rows] = pattern_mean(patch.weights, differences, self._values[patch.rows], spread)
+                estimates[rows] = pattern_means(patch.weights, differences, self._values[patch.rows], [spread])[0]
                 continue
             for run, neighbours in self.search.around(points.places.take(rows), kernel):
                 progress.check()
@@ -82,21 +90,15 @@ class Interpolator:
         self, neighbours: Neighbours, wanted: np.ndarray, kernels: list[Kernel], spreads: list[float]
     ) -> np.ndarray:
         """Shape (kernels, spreads, points): one search serves every setting that tuning tries."""
-        estimates = np.empty((len(kernels), len(spreads), len(wanted)))
-        values = self._values[neighbours.rows]
+        each = [neighbours.weights(kernel, np.float32 if self.method in NETWORKS else np.float64) for kernel in kernels]
+        rows = neighbours.rows[:, : max(weights.shape[1] for weights in each)]
+        used = [(weights, np.s_[..., : weights.shape[1]]) for weights in each]
         if self.method in NETWORKS:
-            differences = squared_differences(self._predictors, neighbours.rows, wanted)
-        else:
-            predictors = self._predictors[neighbours.rows]
-        for found, kernel in zip(estimates, kernels, strict=True):
-            weights = neighbours.weights(kernel, np.float32 if self.method in NETWORKS else np.float64)
-            used = np.s_[:, : weights.shape[1]]
-            if self.method in NETWORKS:
-                found[:] = [pattern_mean(weights, differences[used], values[used], spread) for spread in spreads]
-            else:
-                coefficients = local_coefficients(weights, predictors[used], values[used], _LOCAL_RIDGE)
-                found[:] = self._within_observed(fitted_values(coefficients, wanted))
-        return estimates
+            differences, values = squared_differences(self._predictors, rows, wanted), self._values[rows]
+            return np.array([pattern_means(weights, differences[at], values[at], spreads) for weights, at in used])
+        table = self._table.take(rows, axis=1)
+        lines = [local_coefficients(weights, table[at], _LOCAL_RIDGE) for weights, at in used]
+        return self._within_observed(np.array([[fitted_values(line, wanted)] for line in lines]))
 
     def _within_observed(self, estimates: np.ndarray) -> np.ndarray:
         """A regression can run off to densities that snow does not have."""

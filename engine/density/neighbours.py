@@ -101,7 +101,10 @@ class Search:
     def nearest(self, places: Places, count: int, within: float = _DAY_APART / 2) -> Neighbours:
         count = max(1, min(count, self._tree.n))
         distance, index = self._tree.query(self._points(places), count, distance_upper_bound=within)
-        return Neighbours(np.minimum(index, self._tree.n - 1).reshape(-1, count), distance.reshape(-1, count))
+        distance, index = distance.reshape(-1, count), index.reshape(-1, count)
+        # A day has far fewer observations than the widest kernels ask for.
+        found = max(1, np.count_nonzero(np.isfinite(distance).any(axis=0)))
+        return Neighbours(np.minimum(index[:, :found], self._tree.n - 1), distance[:, :found])
 
     def in_patches(self, places: Places, kernel: Kernel) -> Iterator[tuple[np.ndarray, Patch | None]]:
         """The rows of one cluster of points after another, with a patch where that is quicker than `around`.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..learning.folds import splits
 from ..progress import SILENT, Progress
 from .interpolators import GLOBAL, NETWORKS, SAME_DAY_ONLY, Interpolator, Settings, search_for
-from .neighbours import Kernel
+from .neighbours import Kernel, Neighbours
 from .points import Points
 
 _NEIGHBOURS = (8, 16, 32, 64, 128)
@@ -40,39 +41,48 @@ class Choices:
 TUNED = Choices()
 
 
-def tuned_settings(
-    method: str, points: Points, values: np.ndarray, folds: np.ndarray, choices: Choices, progress: Progress = SILENT
-) -> Settings:
-    """The settings with the least squared error when each fold is estimated from the others."""
-    spreads = [choices.spread or Settings().spread] if choices.spread or method not in NETWORKS else list(_SPREADS)
-    timeless = method in GLOBAL + SAME_DAY_ONLY
-    phis = [choices.phi] if choices.phi is not None else [Settings().phi] if timeless else list(_PHIS)
-    kernels = [[Kernel()] if method in GLOBAL else _kernels(method, points, phi, choices) for phi in phis]
-    errors = np.zeros((len(phis), len(kernels[0]), len(spreads)))
-    for train, test in splits(folds) if errors.size > 1 else ():
-        test = _thinned(test, _SCORED_POINTS // (folds.max() + 1))
-        known, held_out = points.take(train), points.take(test)
-        for error, phi, tried in zip(errors, phis, kernels, strict=True):
-            progress.check()
-            estimates = _estimates(
-                Interpolator(method, Settings(phi=phi), known, values[train]), held_out, tried, spreads
-            )
-            # A kernel that reaches no observation must not win by leaving the hard points out.
-            error += np.square(np.where(np.isnan(estimates), values[train].mean(), estimates) - values[test]).sum(
-                axis=2
-            )
-    at_phi, at_kernel, at_spread = np.unravel_index(errors.argmin(), errors.shape)
-    return Settings(kernels[at_phi][at_kernel], phis[at_phi], spreads[at_spread])
+class Tuning:
+    """Folds of some points. It remembers their neighbours, so that the methods tuned on it share one search."""
 
+    def __init__(self, points: Points, folds: np.ndarray) -> None:
+        self.points, self.folds = points, folds
+        self._searched: dict[tuple[int, bool, float], tuple[int, list[tuple[slice, Neighbours]]]] = {}
 
-def _estimates(model: Interpolator, points: Points, kernels: list[Kernel], spreads: list[float]) -> np.ndarray:
-    wanted = model.scaling.apply(points.predictors)
-    if model.method in GLOBAL:
-        return model.global_estimates(wanted, spreads)[None]
-    runs = model.search.around(points.places, kernels[-1])
-    return np.concatenate(
-        [model.local_estimates(found, wanted[rows], kernels, spreads) for rows, found in runs], axis=2
-    )
+    def settings(self, method: str, values: np.ndarray, choices: Choices, progress: Progress = SILENT) -> Settings:
+        """Those with the least squared error when each fold is estimated from the others."""
+        spreads = [choices.spread or Settings().spread] if choices.spread or method not in NETWORKS else list(_SPREADS)
+        timeless = method in GLOBAL + SAME_DAY_ONLY
+        phis = [choices.phi] if choices.phi is not None else [Settings().phi] if timeless else list(_PHIS)
+        kernels = [[Kernel()] if method in GLOBAL else _kernels(method, self.points, phi, choices) for phi in phis]
+        errors = np.zeros((len(phis), len(kernels[0]), len(spreads)))
+        for fold, (train, test) in enumerate(splits(self.folds) if errors.size > 1 else ()):
+            test = _thinned(test, _SCORED_POINTS // (self.folds.max() + 1))
+            known, held_out = self.points.take(train), self.points.take(test)
+            model = Interpolator(method, Settings(), known, values[train])
+            wanted = model.scaling.apply(held_out.predictors)
+            for error, phi, tried in zip(errors, phis, kernels, strict=True):
+                progress.check()
+                if method in GLOBAL:
+                    estimates = model.global_estimates(wanted, spreads)[None]
+                else:
+                    runs = self._around(fold, method, phi, known, held_out, tried[-1])
+                    each = [model.local_estimates(found, wanted[rows], tried, spreads) for rows, found in runs]
+                    estimates = np.concatenate(each, axis=2)
+                # A kernel that reaches no observation must not win by leaving the hard points out.
+                error += np.square(np.nan_to_num(estimates, nan=values[train].mean()) - values[test]).sum(axis=2)
+        at_phi, at_kernel, at_spread = np.unravel_index(errors.argmin(), errors.shape)
+        return Settings(kernels[at_phi][at_kernel], phis[at_phi], spreads[at_spread])
+
+    def _around(
+        self, fold: int, method: str, phi: float, known: Points, held_out: Points, kernel: Kernel
+    ) -> Iterable[tuple[slice, Neighbours]]:
+        if kernel.bandwidth or kernel.neighbours > _REGRESSION_NEIGHBOURS[-1]:  # these may be too many to keep
+            return search_for(method, known, phi).around(held_out.places, kernel)
+        key = fold, method in SAME_DAY_ONLY, phi
+        if key not in self._searched or self._searched[key][0] < kernel.neighbours:
+            runs = search_for(method, known, phi).around(held_out.places, kernel)
+            self._searched[key] = kernel.neighbours, list(runs)
+        return self._searched[key][1]
 
 
 def _kernels(method: str, points: Points, phi: float, choices: Choices) -> list[Kernel]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .neighbours import Kernel, Places, Search
 
-_PAIRS_AT_ONCE = 2**19
+_PAIRS_AT_ONCE = 2**15
 # Exponents below this add nothing; times float32's least bisquare weight, they would give slow denormal numbers.
 _FAINTEST = -53.0
 
@@ -18,69 +18,76 @@ def squared_differences(observed: np.ndarray, index: np.ndarray, wanted: np.ndar
     return np.einsum("pkf,pkf->pk", difference, difference)
 
 
-def pattern_mean(weights: np.ndarray, differences: np.ndarray, values: np.ndarray, spread: float) -> np.ndarray:
-    """Equations 4 and 5 of Wang et al. (2023); NaN where no neighbour has weight.
+def pattern_means(weights: np.ndarray, differences: np.ndarray, values: np.ndarray, spreads: list[float]) -> np.ndarray:
+    """Equations 4 and 5 of Wang et al. (2023), as (spreads, points); NaN where no neighbour has weight.
 
     All arrays are (points, neighbours), but `values` is one row if the points share their neighbours.
     """
-    # Measured from the most alike neighbour that has weight, the Gaussians keep their ratios and cannot all underflow.
-    exponents = np.multiply(weights == 0, np.float32(1e30), dtype=np.float32)
-    exponents += differences.astype(np.float32, copy=False)
-    exponents -= exponents.min(axis=1, keepdims=True)
-    np.minimum(exponents, np.float32(_FAINTEST * -2 * spread**2), out=exponents)
-    exponents *= np.float32(-0.5 / spread**2)
-    combined = np.multiply(np.exp(exponents, out=exponents), weights, out=exponents).astype(float)
-    total = combined @ values if values.ndim == 1 else np.einsum("pk,pk->p", combined, values)
-    with np.errstate(invalid="ignore"):
-        return total / np.einsum("pk->p", combined)
+    unlike = np.multiply(weights == 0, np.float32(1e30), dtype=np.float32)
+    unlike += differences.astype(np.float32, copy=False)
+    return _gaussian_means(unlike, weights, values, spreads)
 
 
 def global_pattern_means(
     observed: np.ndarray, values: np.ndarray, wanted: np.ndarray, spreads: list[float]
 ) -> np.ndarray:
-    """`pattern_mean` with every observation at weight one, as matrix products. Shape (spreads, points)."""
-    means = np.empty((len(spreads), len(wanted)))
-    observed, wanted = observed.astype(float), wanted.astype(float)
-    norms, summed = np.square(observed).sum(axis=1) / 2, np.column_stack([values, np.ones(len(values))])
-    step = max(1, _PAIRS_AT_ONCE // len(observed))
+    """`pattern_means` with every observation at weight one."""
+    step, norms = max(8, _PAIRS_AT_ONCE // len(observed)), np.square(observed).sum(axis=1)
+    means, across = np.empty((len(spreads), len(wanted))), -2 * observed.T
     for start in range(0, len(wanted), step):
-        likeness = wanted[start : start + step] @ observed.T
-        likeness -= norms
-        likeness -= likeness.max(axis=1, keepdims=True)
-        single = likeness.astype(np.float32)
-        for mean, spread in zip(means, spreads, strict=True):
-            sums = np.exp(np.maximum(single / np.float32(spread**2), np.float32(_FAINTEST))) @ summed
-            mean[start : start + step] = sums[:, 0] / sums[:, 1]
+        unlike = wanted[start : start + step] @ across
+        unlike += norms
+        unlike -= unlike.min(axis=1, keepdims=True)
+        means[:, start : start + step] = _gaussian_means(unlike.astype(np.float32), None, values, spreads)
     return means
 
 
-def local_coefficients(weights: np.ndarray, predictors: np.ndarray, values: np.ndarray, ridge: float) -> np.ndarray:
+def _gaussian_means(
+    unlike: np.ndarray, weights: np.ndarray | None, values: np.ndarray, spreads: list[float]
+) -> np.ndarray:
+    # Measured from the most alike neighbour that has weight, the Gaussians keep their ratios and cannot all underflow.
+    unlike -= unlike.min(axis=1, keepdims=True)
+    summed, sums = np.stack([values, np.ones(values.shape)], axis=-2), np.empty((len(spreads), len(unlike), 2))
+    single, double = np.empty_like(unlike), np.empty(unlike.shape)
+    for found, spread in zip(sums, spreads, strict=True):
+        np.clip(unlike, 0, np.float32(_FAINTEST * -2 * spread**2), out=single)
+        single *= np.float32(-0.5 / spread**2)
+        np.exp(single, out=single)
+        double[:] = single if weights is None else np.multiply(single, weights, out=single)
+        found[:] = double @ summed.T if values.ndim == 1 else (summed @ double[:, :, None])[:, :, 0]
+    with np.errstate(invalid="ignore"):
+        return sums[..., 0] / sums[..., 1]
+
+
+def regression_table(predictors: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A row of ones, a row for each predictor and a row of the values, with a column for each observation."""
+    return np.ascontiguousarray(np.vstack([np.ones(len(values)), predictors.T, values]))
+
+
+def local_coefficients(weights: np.ndarray, table: np.ndarray, ridge: float) -> np.ndarray:
     """Weighted least squares at each point, solved in one batch: the intercept, then the slopes.
 
-    `predictors` is (points, k, predictors). `ridge` is added to each predictor's local variance, so that one which is
-    constant among the neighbours gets no slope. NaN where no neighbour has weight.
+    `table` holds the neighbours' columns of `regression_table`, as (rows, points, neighbours). `ridge` is added to each
+    predictor's local variance, so that one which is constant there gets no slope. NaN where no neighbour has weight.
     """
-    total = weights.sum(axis=1, keepdims=True)
-    share = weights / np.where(total > 0, total, 1)
-    centre = share[:, None, :] @ predictors
-    centred = predictors - centre
-    weighted = (centred * share[:, :, None]).transpose(0, 2, 1)
-    covariance = weighted @ centred + ridge * np.eye(predictors.shape[2])
-    mean = np.einsum("pk,pk->p", share, values)[:, None]
-    slopes = np.linalg.solve(covariance, weighted @ (values - mean)[:, :, None])
-    coefficients = np.concatenate([mean - (centre @ slopes)[:, 0], slopes[:, :, 0]], axis=1)
-    return np.where(total > 0, coefficients, np.nan)
+    moments = (table[:-1] * weights).transpose(1, 0, 2) @ table.transpose(1, 2, 0)
+    total, slopes = moments[:, 0, 0].copy(), np.arange(1, len(table) - 1)
+    moments[:, slopes, slopes] += ridge * total[:, None]
+    moments[total == 0, :, :-1] = np.eye(len(table) - 1)
+    coefficients = np.linalg.solve(moments[:, :, :-1], moments[:, :, -1:])[:, :, 0]
+    return np.where(total[:, None] > 0, coefficients, np.nan)
 
 
 def local_regression(
     places: Places, predictors: np.ndarray, values: np.ndarray, kernel: Kernel, phi: float
 ) -> np.ndarray:
-    """GTWR's coefficients at the observations themselves, in the given coordinates and units; GWR's with `phi` 0."""
+    """GTWR's coefficients at the observations themselves, in the given coordinates and units; GWR's with `phi` 0.
+
+    This is the form in which other programs give their results, and so the one to compare with them.
+    """
+    table, runs = regression_table(predictors, values), Search(places, phi).around(places, kernel)
     return np.concatenate(
-        [
-            local_coefficients(found.weights(kernel), predictors[found.rows], values[found.rows], 0.0)
-            for _, found in Search(places, phi).around(places, kernel)
-        ]
+        [local_coefficients(found.weights(kernel), table.take(found.rows, axis=1), 0.0) for _, found in runs]
     )
 
 

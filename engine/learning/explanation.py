@@ -30,21 +30,18 @@ class Explanation:
         return np.abs(self.contributions).mean(axis=0)
 
 
-def explain(
-    fitted: Fitted, samples: Samples, *, rows: int = 500, of: int | None = None, progress: Progress = SILENT
-) -> Explanation:
-    """For up to `rows` random samples. Of a classifier, it explains the class with the value `of`, or the last."""
+def explain(fitted: Fitted, samples: Samples, *, rows: int = 500, progress: Progress = SILENT) -> Explanation:
+    """For up to `rows` random samples. Of a classifier, it explains the last class."""
     rng = np.random.default_rng(fitted.learner.seed)
     values = samples.only(fitted.names).values
     values = rng.permutation(values[fitted.known(values)])
-    index = -1 if of is None else fitted.classes.index(of)
     if fitted.learner.name in ("lightgbm", "xgboost"):
-        return _exact(fitted, values[:rows], index, progress)
+        return _exact(fitted, values[:rows], progress)
     affordable = max(50, _MOST_PREDICTIONS // (2 * _ORDERS * (len(fitted.names) + 1)))
-    return _sampled(fitted, values[: min(rows, affordable)], values[-_ORDERS:], index, rng, progress)
+    return _sampled(fitted, values[: min(rows, affordable)], values[-_ORDERS:], rng, progress)
 
 
-def _exact(fitted: Fitted, values: np.ndarray, index: int, progress: Progress) -> Explanation:
+def _exact(fitted: Fitted, values: np.ndarray, progress: Progress) -> Explanation:
     """TreeSHAP, by the library itself."""
 
     def contributions(rows: np.ndarray) -> np.ndarray:
@@ -56,9 +53,7 @@ def _exact(fitted: Fitted, values: np.ndarray, index: int, progress: Progress) -
 
     with quietly():
         found = [contributions(values[start : start + 50]) for start in progress.over(range(0, len(values), 50))]
-    scores = np.concatenate(found).reshape(len(values), -1, values.shape[1] + 1)
-    # Two classes share one score, which is that of the second.
-    chosen = scores[:, index] if scores.shape[1] > 1 else scores[:, 0] * (-1 if index == 0 else 1)
+    chosen = np.concatenate(found).reshape(len(values), -1, values.shape[1] + 1)[:, -1]
     logarithmic = fitted.learner.settings.get("objective") in ("gamma", "poisson", "tweedie")
     scale = "log odds" if fitted.classes else "logarithm" if logarithmic else ""
     return Explanation(tuple(fitted.names), values, chosen[:, :-1], float(chosen[0, -1]), True, scale)
@@ -68,7 +63,6 @@ def _sampled(
     fitted: Fitted,
     values: np.ndarray,
     background: np.ndarray,
-    index: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Explanation:
@@ -77,7 +71,7 @@ def _sampled(
 
     def predicted(mixed: np.ndarray) -> np.ndarray:
         columns = dict(zip(fitted.names, mixed.reshape(-1, features).T, strict=True))
-        return fitted.probabilities(columns)[index] if fitted.classes else fitted.predict(columns)
+        return fitted.probabilities(columns)[-1] if fitted.classes else fitted.predict(columns)
 
     total = np.zeros(values.shape)
     for start in progress.over(list(background)):

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..io.blocks import resources, run_blocks
 from ..progress import SILENT, Progress
-from .boosting import fit_lightgbm
+from .boosting import THREADED_VALUES, fit_lightgbm
 from .card import Feature
 from .folds import random_folds
 from .gaussian import fit_gaussian_process
@@ -86,6 +86,15 @@ def in_parallel(
     # Warning filters belong to the process: entered here, they end as they began however the threads interleave.
     with quietly():
         return list(run_blocks(lambda item: work(item, watchful), items, progress, local=True))
+
+
+def each_fit(
+    work: Callable[[Item, Progress], Result], items: Sequence[Item], samples: Samples, progress: Progress
+) -> list[Result]:
+    """For fits to these samples: side by side, or in turn if there are so many that each has threads of its own."""
+    if samples.values.size <= THREADED_VALUES:
+        return [result for _, result in in_parallel(work, items, progress)]
+    return [work(item, Progress(is_cancelled=progress.is_cancelled)) for item in progress.over(items)]
 
 
 def fit(learner: Learner, samples: Samples, progress: Progress = SILENT) -> Fitted:

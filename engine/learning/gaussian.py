@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +19,8 @@ from .samples import Samples
 
 # The kernel's few parameters are settled by far fewer samples than the fit can take.
 _SAMPLES_FOR_KERNEL = 400
+_LIMITING = threading.Lock()
+_LIMITS: list[Any] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +63,23 @@ class GaussianProcess:
         return build.graph(len(self.centre), answers(0))
 
 
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Fits run side by side, where BLAS's own threads make them four times slower.
+
+    The limit is the process's. Limits are lifted newest first, whichever fit ends, so the last restores the original.
+    """
+    from threadpoolctl import threadpool_limits
+
+    with _LIMITING:
+        _LIMITS.append(threadpool_limits(1, "blas"))
+    try:
+        yield
+    finally:
+        with _LIMITING:
+            _LIMITS.pop().restore_original_limits()
+
+
 def fit_gaussian_process(
     learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress
 ) -> GaussianProcess:
@@ -89,6 +111,7 @@ def fit_gaussian_process(
     centre, spread = both.mean(axis=0), np.where(np.ptp(both, axis=0) > 0, both.std(axis=0), 1.0)
     both = (both - centre) / spread
     few = np.random.default_rng(learner.seed).permutation(both)[:_SAMPLES_FOR_KERNEL]
-    kernel = GaussianProcessRegressor(kernel, optimizer=optimise).fit(few[:, :-1], few[:, -1]).kernel_
-    process = GaussianProcessRegressor(kernel, optimizer=None).fit(both[:, :-1], both[:, -1])
+    with _one_blas_thread():
+        kernel = GaussianProcessRegressor(kernel, optimizer=optimise).fit(few[:, :-1], few[:, -1]).kernel_
+        process = GaussianProcessRegressor(kernel, optimizer=None).fit(both[:, :-1], both[:, -1])
     return GaussianProcess(process, name, centre[:-1], spread[:-1], float(centre[-1]), float(spread[-1]))

@@ -122,10 +122,6 @@ class Confusion:
         hits, real, claimed = np.diag(self.counts), np.sum(self.counts, axis=1), np.sum(self.counts, axis=0)
         return Detection(hits, claimed - hits, real - hits, self.count - real - claimed + hits)
 
-    def detection(self, index: int) -> Detection:
-        """One class against all the others."""
-        return Detection(*(int(counts[index]) for counts in vars(self._per_class).values()))
-
     @property
     def count(self) -> int:
         return int(np.sum(self.counts))

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..progress import SILENT, Progress
-from .boosting import THREADED_VALUES
-from .fitting import fit, in_parallel
-from .folds import grouped_folds, random_folds, splits
+from .folds import grouped_folds, random_folds
 from .learners import SPACES, Learner, Space, Span
 from .samples import Samples
+from .validation import cross_predict
 
+_INNER_FOLDS = 3
 _OPTUNA_LOG = threading.Lock()
 
 
@@ -31,7 +31,7 @@ class Tuned:
         return float(np.nanmin(self.losses)) if self.losses else np.nan
 
 
-def tune(learner: Learner, samples: Samples, trials: int, *, folds: int = 3, progress: Progress = SILENT) -> Tuned:
+def tune(learner: Learner, samples: Samples, trials: int, *, progress: Progress = SILENT) -> Tuned:
     """Give it training samples only. Its own folds keep their groups whole, and the first trial is `learner` itself.
 
     The loss is RMSE, the pinball loss for a quantile, or log loss for a classifier.
@@ -39,9 +39,9 @@ def tune(learner: Learner, samples: Samples, trials: int, *, folds: int = 3, pro
     if trials < 1:
         return Tuned(learner, ())
     if samples.groups is not None and len(np.unique(samples.groups)) > 1:
-        inner = grouped_folds(samples.groups, folds, learner.seed)
+        inner = grouped_folds(samples.groups, _INNER_FOLDS, learner.seed)
     else:
-        inner = random_folds(len(samples), folds, learner.seed, samples.target if learner.classify else None)
+        inner = random_folds(len(samples), _INNER_FOLDS, learner.seed, samples.target if learner.classify else None)
     losses: dict[str, float] = {}
 
     def changed(settings: Mapping[str, Any]) -> Learner:
@@ -50,8 +50,8 @@ def tune(learner: Learner, samples: Samples, trials: int, *, folds: int = 3, pro
     def loss(settings: Mapping[str, Any]) -> float:
         # A space of a few words is soon exhausted.
         if repr(settings) not in losses:
-            predicted = out_of_fold(
-                lambda *_: changed(settings), samples, inner, Progress(is_cancelled=progress.is_cancelled)
+            predicted = cross_predict(
+                changed(settings), samples, inner, progress=Progress(is_cancelled=progress.is_cancelled)
             )
             losses[repr(settings)] = _loss(learner, samples, predicted)
         return losses[repr(settings)]
@@ -59,37 +59,6 @@ def tune(learner: Learner, samples: Samples, trials: int, *, folds: int = 3, pro
     given = loss({})
     best, tried = minimise(loss, SPACES[learner.name], trials - 1, seed=learner.seed, progress=progress)
     return Tuned(changed(best) if any(value < given for value in tried) else learner, (given, *tried))
-
-
-def out_of_fold(
-    choose: Callable[[Samples, Progress], Learner], samples: Samples, folds: np.ndarray, progress: Progress
-) -> np.ndarray:
-    """Each fold's predictions by the learner that `choose` picks, and that is fitted, without seeing that fold."""
-    classes = np.unique(samples.target[np.isfinite(samples.target)])
-
-    def predictions(split: tuple[np.ndarray, np.ndarray], step: Progress) -> np.ndarray:
-        training, testing = map(samples.take, split)
-        learner = choose(training, step)
-        if not learner.classify:
-            return fit(learner, training, step).predict(testing)
-        found = np.zeros((len(classes), len(testing)))
-        if len(present := np.unique(training.target)) == 1:
-            # The fold holds all there is of the other classes, and the score must show that they cannot be found.
-            found[np.searchsorted(classes, present[0])] = 1.0
-        else:
-            fitted = fit(learner, training, step)
-            found[np.searchsorted(classes, fitted.classes)] = fitted.probabilities(testing)
-        return found
-
-    parts = splits(folds)
-    if samples.values.size <= THREADED_VALUES:
-        each = [found for _, found in in_parallel(predictions, parts, progress)]
-    else:
-        each = [predictions(split, Progress(is_cancelled=progress.is_cancelled)) for split in progress.over(parts)]
-    predicted = np.full((*each[0].shape[:-1], len(samples)), np.nan)
-    for (_, test), found in zip(parts, each, strict=True):
-        predicted[..., test] = found
-    return np.where(np.isnan(np.atleast_2d(predicted)).any(axis=0), np.nan, predicted)
 
 
 def _loss(learner: Learner, samples: Samples, predicted: np.ndarray) -> float:
@@ -113,17 +82,15 @@ def minimise(
     space: Space,
     trials: int,
     *,
-    start: Mapping[str, Any] | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> tuple[dict[str, Any], list[float]]:
-    """The settings of least loss, and the loss of each trial. `start` is tried first; a NaN loss never wins."""
-    best, losses = dict(start or {}), []
+    """The settings of least loss, and the loss of each trial. A NaN loss never wins."""
+    best: dict[str, Any] = {}
+    losses: list[float] = []
     if trials < 1:
         return best, []
     study, least = _study(seed, trials), np.inf
-    if start:
-        study.enqueue_trial(dict(start))
     for _ in progress.over(range(trials)):
         trial = study.ask()
         settings = {name: _suggested(trial, name, span) for name, span in space.items()}

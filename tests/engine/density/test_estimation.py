@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,10 +8,13 @@ from nivalis.engine.density.estimation import estimate_swe
 from nivalis.engine.density.mapping import map_snow_density
 from nivalis.engine.density.pretrained import DensityModel
 from nivalis.engine.density.training import train_snow_density
+from nivalis.engine.density.training_parts import fit_half
 from nivalis.engine.errors import InputError
 from nivalis.engine.io.blocks import using
+from nivalis.engine.progress import SILENT
 from nivalis.engine.sample.stations import station_records
 from support import rasters
+from support.learning import synthetic
 
 COLUMNS = ["station", "date", "lon", "lat", "depth_cm"]
 
@@ -158,6 +163,15 @@ def test_snow_courses_train_a_tuned_single_date_model(stations, record, tmp_path
     trained = train_snow_density(courses, tmp_path / "m.onnx", folds=2, trials=2)
     assert "single-date model only" in " ".join(trained.report.cautions)
     assert set(estimated(record, model=tmp_path / "m.onnx")["model"]) == {"", "single_date"}
+
+
+def test_neither_fitting_nor_tuning_sees_the_scoring_fold():
+    samples = synthetic(120)
+    folds = samples.groups % 2
+    targets = 200 + samples.target, np.where(folds == 0, 500 - samples.target, 200 + samples.target)
+    honest, spoilt = (fit_half("single", replace(samples, target=one), folds, 2, 0, SILENT).held_out for one in targets)
+    assert np.array_equal(honest[0, folds == 0], spoilt[0, folds == 0])
+    assert spoilt[0, folds == 1].min() > 450
 
 
 def test_on_a_real_agency_file(data):

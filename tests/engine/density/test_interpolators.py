@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nivalis.engine.density.interpolators import Interpolator, Settings
 from nivalis.engine.density.neighbours import Kernel, Places, Reach, Search
 from nivalis.engine.density.points import Points, Scaling
-from nivalis.engine.density.tuning import Choices, tuned_settings
+from nivalis.engine.density.tuning import Choices, Tuning
 from nivalis.engine.density.weighted import fitted_values, local_regression
 
 
@@ -128,13 +128,21 @@ def test_reach_is_an_ellipse_in_space_and_time():
 def test_tuning_finds_what_the_density_depends_on(fixed):
     observed, folds = scattered(900, 5), np.arange(900) % 3
     daily = np.random.default_rng(0).uniform(100, 500, 30)[observed.places.day.astype(int)]
-    assert tuned_settings("gtwnn", observed, daily, folds, Choices(fixed)).phi >= 0.1
-    by_predictor = tuned_settings("gtwnn", observed, 400 * observed.predictors[:, 0], folds, Choices(fixed, phi=0.5))
+    assert Tuning(observed, folds).settings("gtwnn", daily, Choices(fixed)).phi >= 0.1
+    by_predictor = Tuning(observed, folds).settings("gtwnn", 400 * observed.predictors[:, 0], Choices(fixed, phi=0.5))
     assert by_predictor.spread <= 0.15 and by_predictor.phi == 0.5 and bool(by_predictor.kernel.bandwidth) == fixed
 
 
+def test_methods_that_share_their_searches_choose_as_each_would_alone():
+    observed, folds = scattered(400, 6, 5), np.arange(400) % 2
+    values = 300 * observed.predictors[:, 0] + 80 * np.sin(observed.places.position[:, 0] / 20 + observed.places.day)
+    shared, methods = Tuning(observed, folds), ("gwnn", "gtwr", "gwr", "gtwnn")
+    alone = [Tuning(observed, folds).settings(method, values, Choices()) for method in methods]
+    assert [shared.settings(method, values, Choices()) for method in methods] == alone
+
+
 def test_the_papers_preset():
-    found = tuned_settings("gtwnn", scattered(20, 0), np.ones(20), np.arange(20) % 2, Choices().as_in_paper())
+    found = Tuning(scattered(20, 0), np.arange(20) % 2).settings("gtwnn", np.ones(20), Choices().as_in_paper())
     assert found == Settings(Kernel(8), 0.01, 0.5)
 
 

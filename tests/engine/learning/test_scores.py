@@ -40,7 +40,7 @@ def test_class_scores_agree_with_scikit_learn():
     expected = metrics.precision_recall_fscore_support(truth, found)[:3]
     assert np.allclose([confusion.precision, confusion.recall, confusion.f1], expected)
     assert confusion.kappa == pytest.approx(metrics.cohen_kappa_score(truth, found))
-    assert confusion.detection(1) == Detection.of(truth == 5, found == 5)
+    assert Detection.of(truth == 5, found == 5).f1 == pytest.approx(expected[2][1])
     assert roc(truth == 7, found).area == pytest.approx(metrics.roc_auc_score(truth == 7, found))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
+from threadpoolctl import threadpool_info
 
 from nivalis.engine.errors import Cancelled, InputError
 from nivalis.engine.io.blocks import using
@@ -71,11 +72,11 @@ def test_minimise_finds_a_minimum_quietly_and_reproducibly(capfd):
     def loss(settings):
         return np.nan if settings["word"] == "bad" else (settings["x"] - 3) ** 2
 
-    space, start = {"x": Span(0, 10), "word": ("bad", "good")}, {"x": 9.0, "word": "good"}
-    best, losses = minimise(loss, space, 30, start=start)
+    space = {"x": Span(0, 10), "word": ("bad", "good")}
+    best, losses = minimise(loss, space, 30)
     assert best == {"x": pytest.approx(3, abs=0.5), "word": "good"}
-    assert len(losses) == 30 and losses[0] == 36
-    assert minimise(loss, space, 30, start=start)[0] == best
+    assert len(losses) == 30
+    assert minimise(loss, space, 30)[0] == best
     assert capfd.readouterr() == ("", "")
 
 
@@ -86,11 +87,17 @@ def test_tuning_improves_on_a_poor_start_and_keeps_other_settings(settings):
     assert settings.items() <= tuned.learner.settings.items()
 
 
-def test_neither_fitting_nor_tuning_sees_the_scoring_fold():
+def test_gaussian_processes_side_by_side_leave_blas_as_it_was():
+    before = threadpool_info()
+    cross_predict(Learner("gaussian_process"), synthetic(60), np.arange(60) % 4)
+    assert threadpool_info() == before
+
+
+def test_no_fit_sees_the_scoring_fold():
     samples = synthetic(120)
     folds = grouped_folds(samples.groups, 2)
     spoilt = replace(samples, target=np.where(folds == 0, 1e3 - samples.target, samples.target))
-    honest, other = (cross_predict(Learner("lightgbm", FEW), one, folds, trials=3) for one in (samples, spoilt))
+    honest, other = (cross_predict(Learner("lightgbm", FEW), one, folds) for one in (samples, spoilt))
     assert np.array_equal(honest[folds == 0], other[folds == 0])
     assert other[folds == 1].min() > 900
 
@@ -121,11 +128,11 @@ def test_sampled_shap_values_of_a_line_are_its_terms():
     assert np.diff(found.contributions, axis=0) == pytest.approx(np.diff(found.values, axis=0) * line.coef_, abs=1e-3)
 
 
-@pytest.mark.parametrize(("classes", "of", "sign"), [((0, 1), None, 1), ((0, 1), 0, -1), ((2, 4, 6), 2, -1)])
-def test_shap_values_are_those_of_the_chosen_class(classes, of, sign):
+@pytest.mark.parametrize("classes", [(0, 1), (2, 4, 6)])
+def test_shap_values_are_those_of_the_last_class(classes):
     samples = synthetic(classes=classes)
-    found = explain(fit(Learner("lightgbm", FEW, classify=True), samples), samples, rows=80, of=of)
-    assert sign * np.corrcoef(found.values[:, 0], found.contributions[:, 0])[0, 1] > 0.7
+    found = explain(fit(Learner("lightgbm", FEW, classify=True), samples), samples, rows=80)
+    assert np.corrcoef(found.values[:, 0], found.contributions[:, 0])[0, 1] > 0.7
 
 
 def test_the_report_has_every_part_and_names_stay_text():
