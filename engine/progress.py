@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -37,6 +37,16 @@ class Progress:
     def part(self, start: float, end: float) -> Progress:
         """The progress of a step that takes up this span of the whole."""
         return replace(self, on_fraction=lambda fraction: self.on_fraction(start + fraction * (end - start)))
+
+    @property
+    def quiet(self) -> Progress:
+        """For work that runs beside other work: it can be cancelled and can warn, but moves no bar."""
+        return replace(self, on_fraction=_ignore)
+
+    def parts(self, items: Collection[T]) -> Iterator[tuple[T, Progress]]:
+        """Each item with the progress of its equal share."""
+        for done, item in enumerate(items):
+            yield item, self.part(done / len(items), (done + 1) / len(items))
 
     def over(self, items: Sequence[T]) -> Iterator[T]:
         """The items, with progress reported and cancellation checked between them."""

@@ -80,12 +80,12 @@ def _series(source: RasterLayer, x: float, y: float, crs: str, layers: list[_Sta
     import pandas as pd
 
     from ..engine.analysis.cell_series import cell_series, comparable_column, reach_m
-    from ..engine.io.crs import LONLAT, transform
+    from ..engine.io.crs import DEGREE_M, LONLAT, transform
     from ..engine.io.opening import open_stack
 
     stack, rows = open_stack(source), []
     column, (lon, lat) = comparable_column(stack), map(float, transform(x, y, crs, LONLAT))
-    north = reach_m(stack) / 111_000
+    north = reach_m(stack) / DEGREE_M
     east = north / max(math.cos(math.radians(lat)), 0.01)
     for layer in (layer for layer in layers if column in layer.columns):
         request = QgsFeatureRequest().setDestinationCrs(QgsCoordinateReferenceSystem(LONLAT), layer.transforms)

@@ -46,7 +46,9 @@ def test_an_example_over_a_limit_is_refused(refuses, monkeypatch, limit, name, m
 
 def test_too_many_classes_to_validate_by_are_refused(refuses, monkeypatch, sample):
     monkeypatch.setattr("nivalis.engine.analysis.validation_groups._MOST_CLASSES", 1)
-    refuses("validatemap", "classes. Choose a raster of class codes, or merge", CLASSES=sample / "synthetic_land_cover.tif")
+    refuses(
+        "validatemap", "classes. Choose a raster of class codes, or merge", CLASSES=sample / "synthetic_land_cover.tif"
+    )
 
 
 def saved(path, node, rows, forms):

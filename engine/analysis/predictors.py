@@ -10,11 +10,12 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..io.description import quantity_of, step_of
+from ..io.description import step_of
+from ..io.held import held_quantity, named_quantity
 from ..io.opening import StackInput, open_stacks
 from ..io.stack import Stack
-from ..io.tables.headers import matches, words_in
-from ..io.tables.quantities import DENSITY, DEPTH, SWE
+from ..io.tables.headers import words_in
+from ..io.tables.quantities import VALIDATED
 from ..progress import SILENT, Progress
 
 _CLASS_WORDS = {"class", "classes", "landcover", "landuse", "lc", "lccs", "igbp", "lulc"}
@@ -62,10 +63,7 @@ def without_date(stack: Stack) -> Stack:
 
 def holding_days(name: str, stack: Stack) -> int:
     """How long a weekly, monthly or yearly map stands for: until the next is due. Snow changes too fast for that."""
-    snow = quantity_of(stack) in ("depth", "swe", "density") or any(
-        matches([name], one) for one in (DEPTH, SWE, DENSITY)
-    )
-    if snow or not stack.is_dated:
+    if (held_quantity(stack) or named_quantity(name)) in VALIDATED or not stack.is_dated:
         return 0
     step = step_of(stack.dates)
     return int(step.astype(int)) * _DAYS[np.datetime_data(step.dtype)[0]] - 1

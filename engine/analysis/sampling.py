@@ -41,7 +41,7 @@ def sample_stack(
     places, (lons, lats) = distinct_places(np.ravel(lon), np.ravel(lat))
     rows, cols = stack.grid.position(lons, lats)
     bands = np.zeros(places.size, int) if dates is None else bands_on(stack, dates, max_age_days)
-    records = np.flatnonzero((bands >= 0) & _inside(stack.grid, rows, cols)[places])
+    records = np.flatnonzero((bands >= 0) & stack.grid.holds(rows, cols)[places])
     records = records[bands[records].argsort(kind="stable")]
     needed = np.flatnonzero(np.bincount(bands[records]))
     # Opening a file of thousands of bands is slow, so a small grid is read many bands at a time.
@@ -74,7 +74,7 @@ def sample_stacks(
     lon, lat = frame["lon"].to_numpy(float), frame["lat"].to_numpy(float)
     dates = frame["date"].to_numpy("datetime64[D]") if "date" in frame else None
     values = {}
-    for done, (name, stack) in enumerate(stacks.items()):
+    for (name, stack), step in progress.parts(stacks.items()):
         if dates is None and len(stack) > 1 and stack.is_dated:
             raise InputError(f"{stack.label} has dates, but the stations have none. Choose their column (DATE_FIELD).")
         values[name] = sample_stack(
@@ -85,7 +85,7 @@ def sample_stacks(
             kind=kind_of(name, classes, angles),
             bilinear=bilinear,
             max_age_days=max_age_days,
-            progress=progress.part(done / len(stacks), (done + 1) / len(stacks)),
+            progress=step,
         )
         if np.isnan(values[name]).all():
             refuse_apart(stack, lon, lat, dates, max_age_days)
@@ -109,7 +109,7 @@ def bands_on(stack: Stack, dates: ArrayLike, max_age_days: int = 0) -> np.ndarra
 
 def on_grid(grid: Grid, lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
     places, (lons, lats) = distinct_places(lon, lat)
-    return _inside(grid, *grid.position(lons, lats))[places]
+    return grid.holds(*grid.position(lons, lats))[places]
 
 
 def refuse_apart(
@@ -158,7 +158,7 @@ def cell_means(
     """
     places, (lons, lats) = distinct_places(frame["lon"].to_numpy(float), frame["lat"].to_numpy(float))
     rows, cols = grid.position(lons, lats)
-    cells = np.where(_inside(grid, rows, cols), np.floor(rows) * grid.width + np.floor(cols), -1).astype(int)[places]
+    cells = np.where(grid.holds(rows, cols), np.floor(rows) * grid.width + np.floor(cols), -1).astype(int)[places]
     frame = frame.assign(station=cells, stations=frame["station"])[cells >= 0]
     keys = ["station", *(["date"] if "date" in frame else [])]
     numeric = [name for name in frame.select_dtypes("number") if name not in ("station", "lon", "lat")]
@@ -180,10 +180,6 @@ def cell_means(
     means.insert(len(keys), "lon", ((lon + 180) % 360 - 180)[codes])
     means.insert(len(keys) + 1, "lat", lat[codes])
     return means
-
-
-def _inside(grid: Grid, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-    return (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
 
 
 def _direction(sine: ArrayLike, cosine: ArrayLike) -> np.ndarray:

@@ -21,6 +21,8 @@ from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
 from ..io.tables.writing import write_table
 from ..progress import SILENT, Progress
 from ..report.builder import Report
+from ..report.series import draw_series
+from ..report.stations import draw_stations
 from .station_records import Records, checked_records, require_one_of
 
 if TYPE_CHECKING:
@@ -157,8 +159,6 @@ def _report(records: Records, frame: pd.DataFrame, stations: int, listed: pd.Dat
 
 
 def _draw(frame: pd.DataFrame, figure: Figure) -> None:
-    from ..report.stations import draw_series, draw_stations
-
     quantity = max(
         (one for one in _SHOWN[:2] if one.name in frame), key=lambda one: frame[one.name].count(), default=DENSITY
     )

@@ -67,8 +67,7 @@ def sample_predictors(
         ages = {name: holding_days(name, stack) for name, stack in stacks.items()}
         kinds = {"classes": classes, "angles": angles}
         values: dict[str, np.ndarray] = {}
-        for done, (name, stack) in enumerate(stacks.items()):
-            step = progress.part(0.3 + 0.5 * done / len(stacks), 0.3 + 0.5 * (done + 1) / len(stacks))
+        for (name, stack), step in progress.part(0.3, 0.8).parts(stacks.items()):
             values |= sample_stacks(
                 {name: stack}, frame, bilinear=bilinear, max_age_days=ages[name], progress=step, **kinds
             )

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io import units
-from ..io.description import counted, describe, quantity_of, step_of
+from ..io.description import counted, describe, step_of
+from ..io.held import held_quantity
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
-from ..io.tables.headers import matches, words_in
+from ..io.tables.headers import words_in
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, LAT, LON, OBSERVED, SNOW, VALIDATED, Quantity
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
@@ -115,18 +115,11 @@ def validate_map(
     return Validation(result, pairs, scores.count, scores.r2, scores.rmse, scores.mae, scores.bias)
 
 
-def _stated(stack: Stack) -> Quantity | None:
-    """What the product, the variable's name or the unit says that the map holds."""
-    for word, quantity in VALIDATED.items():
-        if quantity_of(stack) == word or matches(stack.names[:1], quantity):
-            return quantity
-    return VALIDATED["density"] if units.known(stack.unit) in ("kg/m³", "g/cm³") else None
-
-
 def _measured(stack: Stack, chosen: str | None, observations: Observations) -> Quantity:
-    quantity = VALIDATED[chosen] if chosen else _stated(stack)
-    if quantity is None and quantity_of(stack):
-        raise InputError(f"{stack.label} holds {quantity_of(stack)}. Choose the column to compare (OBSERVED_FIELD).")
+    held = held_quantity(stack)
+    quantity = VALIDATED.get(chosen or held)
+    if quantity is None and held:
+        raise InputError(f"{stack.label} holds {held.replace('_', ' ')}. Choose a column to compare (OBSERVED_FIELD).")
     if quantity is None:
         require_one_of(observations, list(VALIDATED.values()))
         present = [one for one in VALIDATED.values() if one.name in observations.frame]
@@ -146,7 +139,7 @@ def _is_by_period(stack: Stack) -> bool:
 
 
 def _comparable(stack: Stack, measured: Quantity, unit: str, parameter: str) -> Stack:
-    stated = _stated(stack)
+    stated = VALIDATED.get(held_quantity(stack))
     if measured is not OBSERVED and stated not in (None, measured):
         raise InputError(f"{stack.label} holds {stated.label}, not {measured.label}. Choose maps of one quantity.")
     if not stack.is_dated and len(stack) > 1:
@@ -172,7 +165,7 @@ def _paired(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The records at which every map is known, with each map's value and its residual; and cautions on the rest."""
     cautions = []
-    for done, (column, stack) in enumerate(maps.items()):
+    for (column, stack), step in progress.parts(maps.items()):
         if (
             not stack.is_dated
             and DATE.name in pairs
@@ -184,7 +177,6 @@ def _paired(
                 f"{stack.label} has one map a month or year, and each was compared with the records of its own day. "
                 "If the maps are means over their periods, the scores do not hold."
             )
-        step = progress.part(done / len(maps), (done + 1) / len(maps))
         values = sample_stacks({column: stack}, pairs, bilinear=bilinear, progress=step)[column]
         gaps = why_unknown(stack, pairs, values)
         left_out += [(counted(count, "record"), why) for count, why in gaps if count]
@@ -197,6 +189,6 @@ def _paired(
                 "nothing about those."
             )
         residual = (values - pairs["observed"]).astype(np.float32)
-        pairs = pairs.assign(**{column: values, "residual" if done == 0 else f"{column}_residual": residual})
+        pairs = pairs.assign(**{column: values, "residual" if column != "other" else f"{column}_residual": residual})
         pairs = pairs[~np.isnan(values)]
     return pairs.reset_index(drop=True), cautions

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..io.crs import LONLAT, transform
 from ..io.dates import MONTHS
 from ..io.guard import reading
-from ..io.seasons import water_year
+from ..io.seasons import month_of, water_year
 from ..io.stack import Stack
 from ..io.tables.positions import distinct_places
 from ..io.zones import Zones
@@ -32,7 +32,7 @@ def groups_of(pairs: pd.DataFrame, zones: Zones | None, classes: Stack | None) -
     if "date" in pairs:
         dates, lat = pairs["date"].to_numpy(), pairs["lat"].to_numpy()
         first = 3 if np.median(lat) < 0 else 9  # the water year's first month, from 0
-        months = _members((dates.astype("datetime64[M]").astype(int) - first) % 12)
+        months = _members((month_of(dates) - 1 - first) % 12)
         groups["Month"] = {MONTHS[(month + first) % 12]: rows for month, rows in months.items()}
         groups["Water year"] = {str(year): rows for year, rows in _members(water_year(dates, lat)).items()}
     if zones is not None:

@@ -15,7 +15,8 @@ from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import RegressionScores, regression_scores
 from ..report.builder import Report, shown
 from ..report.scores import with_unit
-from ..report.stations import draw_series, draw_stations
+from ..report.series import draw_series
+from ..report.stations import draw_stations
 from .validation_groups import Groups
 
 if TYPE_CHECKING:

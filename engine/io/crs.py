@@ -14,6 +14,7 @@ from ..errors import InputError
 from .guard import collected
 
 LONLAT = "EPSG:4326"
+DEGREE_M = 111_195.0  # along a meridian, on average
 
 _SEMI_MAJOR_M = 6378137.0
 _ECCENTRICITY_SQUARED = 0.00669437999014
@@ -44,8 +45,8 @@ def is_geographic(crs: str) -> bool:
 
 @lru_cache(maxsize=64)
 def metres_per_unit(crs: str) -> float:
-    """The nominal length of one map unit; for degrees, along a meridian."""
-    return 111_195.0 if is_geographic(crs) else float(reference(crs).GetLinearUnits())
+    """The nominal length of one map unit."""
+    return DEGREE_M if is_geographic(crs) else float(reference(crs).GetLinearUnits())
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -99,6 +100,13 @@ def date_spans(dates: np.ndarray) -> list[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """As in `a, b and c`, or past `most` of them, `a, b and 4 more`."""
+    words = [str(item) for item in items]
+    words = [*words[:most], f"{len(words) - most:,} more"] if len(words) > most else words
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def variable_text(stack: Stack) -> str:

@@ -21,6 +21,12 @@ class Window(NamedTuple):
     height: int
     width: int
 
+    @classmethod
+    def around(cls, rows: np.ndarray, cols: np.ndarray) -> Window:
+        """The smallest window that holds these positions, whole or fractional."""
+        row, col = math.floor(rows.min()), math.floor(cols.min())
+        return cls(row, col, math.floor(rows.max()) + 1 - row, math.floor(cols.max()) + 1 - col)
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
@@ -124,6 +130,10 @@ class Grid:
             # Longitudes may run from 0 to 360: take the turn that is nearest to the grid's middle.
             from_west = from_west - 360 * np.round((from_west - self.width * self.cell_width / 2) / 360)
         return (self.north - np.asarray(y, float)) / self.cell_height, from_west / self.cell_width
+
+    def holds(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """Which of these positions lie on the grid."""
+        return (rows >= 0) & (rows < self.height) & (cols >= 0) & (cols < self.width)
 
     def covering(self, extent: Extent) -> Window | None:
         """The smallest window that holds this grid's part of the rectangle, or None if they do not meet."""

@@ -6,6 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
+def month_of(dates: ArrayLike) -> np.ndarray:
+    """From 1 to 12."""
+    return np.asarray(dates, "datetime64[M]").astype(int) % 12 + 1
+
+
 def water_year_start(dates: ArrayLike, lat: ArrayLike) -> np.ndarray:
     """The last 1 October, or south of the equator the last 1 April, as datetime64[D]."""
     months = np.asarray(dates, "datetime64[M]").astype(np.int64)

@@ -91,7 +91,7 @@ class Stack:
 
     def on(self, grid: Grid, resampling: Resampling = "auto") -> Stack:
         """The same bands on another grid; see `resample` for the choices."""
-        if self.grid.covering(grid.extent) is None:
+        if grid != self.grid and self.grid.covering(grid.extent) is None:
             raise InputError(f"{self.label} does not overlap the area being mapped. Check its extent and its CRS.")
         return Stack(grid, self.bands, resampling)
 

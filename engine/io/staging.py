@@ -33,10 +33,10 @@ def refuse_overwriting(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) 
             raise OutputError(f"Two outputs are both {target}. Give each its own file.")
         if target.is_dir():
             raise OutputError(f"The output {target} is a folder. Choose a file name.")
-    existing = [target for target in targets if target.exists()]
-    for source in inputs if existing else ():
-        for target in existing:
-            if os.path.exists(source) and target.samefile(source):
+    existing = {target: target.stat() for target in targets if target.exists()}
+    for source in map(os.stat, filter(os.path.exists, inputs if existing else ())):
+        for target, status in existing.items():
+            if os.path.samestat(source, status):
                 raise OutputError(f"The output {target} is also an input and would be destroyed. Choose another file.")
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 import numpy as np
 from osgeo import gdal
@@ -16,10 +18,13 @@ from .grid import Grid
 from .guard import collected, writing
 from .legend import Classes
 from .stack import Label, as_time
+from .staging import FilePath, Staging
 
 FORMAT_VERSION = "1"
 MAX_BANDS = 65_535
 NO_CLASS = 255
+
+Write = Callable[[np.ndarray, Block], None]
 
 
 class StackWriter:
@@ -107,6 +112,22 @@ class StackWriter:
         finally:
             with collected():
                 self._dataset = None
+
+
+class Writers(ExitStack):
+    """A run's rasters on one grid, written side by side. One that was not asked for takes blocks and drops them."""
+
+    def __init__(self, staging: Staging, grid: Grid) -> None:
+        super().__init__()
+        self._staging, self._grid = staging, grid
+
+    def open(
+        self, path: FilePath | None, labels: Sequence[Label], unit: str | Sequence[str] = "", **style: Any
+    ) -> Write:
+        """The function that writes a block of the output `path`. The rest is as for `StackWriter`."""
+        if not path:
+            return lambda _values, _block: None
+        return self.enter_context(StackWriter(self._staging[path], self._grid, labels, unit, **style)).write
 
 
 def _iso(moment: Label) -> str:

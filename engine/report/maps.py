@@ -12,14 +12,21 @@ from ..io import crs as systems
 from ..io.gdal_source import gdal_bands
 from ..io.grid import Grid
 from ..io.guard import reading
-from ..io.legend import Classes, Legend
+from ..io.legend import Classes, Legend, Ramp
 from .builder import Report
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
 
 _LONGEST_SIDE = 800
 _UNKNOWN = "#c9ced4"
+
+
+def colour_map(ramp: Ramp) -> Colormap:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("ramp", ramp.colours).with_extremes(bad=_UNKNOWN)
 
 
 def add_map(report: Report, caption: str, written: Path, legend: Legend, index: int = 0) -> None:
@@ -42,7 +49,7 @@ def add_map(report: Report, caption: str, written: Path, legend: Legend, index: 
 
 def draw_map(axes: Axes, values: np.ndarray, grid: Grid, legend: Legend, unit: str = "") -> None:
     """Values that span the grid's extent, at any resolution, with a legend. Unknown cells are grey."""
-    from matplotlib.colors import LinearSegmentedColormap, to_rgba
+    from matplotlib.colors import to_rgba
     from matplotlib.patches import Patch
 
     extent, degrees = grid.extent, systems.is_geographic(grid.crs)
@@ -65,6 +72,5 @@ def draw_map(axes: Axes, values: np.ndarray, grid: Grid, legend: Legend, unit: s
         return
     known = values[np.isfinite(values)]
     low, high = legend.limits(*(np.percentile(known, [0.5, 99.5]) if known.size else (0.0, 1.0)))
-    colours = LinearSegmentedColormap.from_list("ramp", legend.colours).with_extremes(bad=_UNKNOWN)
-    image = axes.imshow(values, cmap=colours, vmin=low, vmax=high, **placing)
+    image = axes.imshow(values, cmap=colour_map(legend), vmin=low, vmax=high, **placing)
     axes.figure.colorbar(image, ax=axes, shrink=0.8, label=f"{unit} (grey: unknown)".strip())

@@ -7,14 +7,10 @@ from ..parameters.files import Folder
 from ..parameters.outputs import REPORT, TableOutput, Value
 from ..parameters.rasters import Raster, Rasters
 from ..parameters.tables import CHECKS, SAMPLING, Table, reading_of, table_parameters, table_preview
-from ..parameters.values import Text
+from ..parameters.values import Names
 
 _QUANTITIES = (*RECORD, *SNOW)
 _NAMES = "Names of predictors, separated by commas."
-
-
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
 class SamplePredictors(Algorithm):
@@ -35,13 +31,13 @@ class SamplePredictors(Algorithm):
             "GRID", "Average on the grid of", "One row for each of this raster's cells and each day, not each record."
         ),
         SAMPLING,
-        Text(
+        Names(
             "CLASSES", "Classes", f"{_NAMES} They are never averaged. Land cover is known by its name.", advanced=True
         ),
-        Text(
+        Names(
             "ANGLES", "Angles", f"{_NAMES} They are averaged as directions. Aspect is known by its name.", advanced=True
         ),
-        Text("STATIC", "Static", f"{_NAMES} They hold on every day, though their files have a date.", advanced=True),
+        Names("STATIC", "Static", f"{_NAMES} They hold on every day, though their files have a date.", advanced=True),
         CHECKS,
         *table_parameters(_QUANTITIES),
         TableOutput("OUTPUT", "Training table", "The records, with the predictors.", required=True, time=("date",)),
@@ -62,9 +58,9 @@ class SamplePredictors(Algorithm):
             given.OUTPUT,
             reading=reading_of(given, _QUANTITIES),
             bilinear=given.SAMPLING == "bilinear",
-            classes=_names(given.CLASSES),
-            angles=_names(given.ANGLES),
-            static=_names(given.STATIC),
+            classes=given.CLASSES,
+            angles=given.ANGLES,
+            static=given.STATIC,
             grid=given.GRID,
             checks=given.CHECKS,
             report=given.REPORT,

@@ -16,7 +16,7 @@ from qgis.core import (
 
 from .parameter import Call, Parameter
 from .rasters import crs_text
-from .values import Field
+from .values import Field, plain_value
 
 if TYPE_CHECKING:
     from ...engine.io.grid import Extent
@@ -79,7 +79,7 @@ class Shapes(Parameter):
         # A self-touching outline still encloses its cells.
         unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
         features = [feature for feature in source.getFeatures(QgsFeatureRequest(), unchecked) if feature.hasGeometry()]
-        names = [_text(feature[field]) if field else "" for feature in features]
+        names = [_text(plain_value(feature[field])) if field else "" for feature in features]
         shapes = [bytes(feature.geometry().asWkb()) for feature in features]
         crs = crs_text(source.sourceCrs()) if source.sourceCrs().isValid() else ""
         return checked_zones(names, shapes, crs, path or source.sourceName())
@@ -91,7 +91,7 @@ class Shapes(Parameter):
 def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None or str(value) == "NULL" else str(value)
+    return "" if value is None else str(value)
 
 
 def zone_parameters(help: str, label: str = "Zones", name: str = "ZONES", field: str = "ZONE_FIELD") -> list[Parameter]:

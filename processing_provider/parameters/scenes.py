@@ -8,7 +8,7 @@ from ...engine.cover import settings
 from ...engine.cover.classes import SHIPPED
 from .files import model_parameters
 from .rasters import Raster
-from .values import BandNumber, Choice, Flag, Number, Text
+from .values import BandNumber, Choice, Flag, Names, Number
 
 if TYPE_CHECKING:
     from ...engine.io.optical.scene import SceneOptions
@@ -88,7 +88,7 @@ SNOW_MODEL = (
         advanced=True,
     ),
     *model_parameters("Your own snow cover model, in place of the pretrained one.", advanced=True),
-    Text(
+    Names(
         "FEATURES",
         "Model's features",
         "For a model that does not name them, as in blue,green,red,nir.",
@@ -110,5 +110,9 @@ def scene_options(given: Any) -> SceneOptions:
 
 def model_choice(given: Any) -> dict[str, Any]:
     """`SNOW_MODEL` as the engine's keyword arguments."""
-    features = [name.strip() for name in given.FEATURES.split(",")] if given.FEATURES else []
-    return {"method": given.METHOD, "model": given.MODEL, "trust_joblib": given.TRUST_JOBLIB, "features": features}
+    return {
+        "method": given.METHOD,
+        "model": given.MODEL,
+        "trust_joblib": given.TRUST_JOBLIB,
+        "features": given.FEATURES,
+    }

@@ -21,7 +21,7 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QUrl, QUrlQuery, QVariant
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ...engine.io.tables.headers import unit_choices
 from ...engine.io.tables.quantities import LAT, LON, Quantity
@@ -29,7 +29,7 @@ from ...engine.io.tables.source import TEXT_ENDINGS, WORKBOOK_ENDINGS, Reading, 
 from .parameter import Call, Parameter, unopened
 from .places import Crs
 from .rasters import crs_text, output_name
-from .values import Choice, Field, Flag, Number, Text
+from .values import Choice, Field, Flag, Number, Text, plain_value
 
 if TYPE_CHECKING:
     from ..algorithm import Given, Preview
@@ -121,20 +121,12 @@ def _copied(plain: TableLayer, source: Any, own: list[str], spatial: bool) -> Ta
     ):
         lines.append(feature.id() if plain.read_file else len(lines) + 1)
         cells = feature.attributes()
-        rows.append([_plain(cells[place]) for place in wanted])
+        rows.append([plain_value(cells[place]) for place in wanted])
         if spatial:
             centre = feature.geometry().centroid()
             points.append((math.nan, math.nan) if centre.isEmpty() else (centre.asPoint().x(), centre.asPoint().y()))
     values = {names[place]: [row[at] for row in rows] for at, place in enumerate(wanted)}
     return replace(plain, values=values, lines=lines, points=points)
-
-
-def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, QDate | QDateTime | QTime):
-        return value.toString(Qt.DateFormat.ISODate) or None
-    return None if isinstance(value, QVariant) else str(value)
 
 
 def table_parameters(

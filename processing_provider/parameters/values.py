@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from datetime import date, datetime
 from typing import Any
 
@@ -16,7 +17,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from .parameter import Call, Parameter
 
@@ -112,6 +113,13 @@ class Text(Parameter):
         return ",".join(map(str, _listed(value))).strip()
 
 
+class Names(Text):
+    """Reads as a list: text divided at commas or semicolons, without empty entries."""
+
+    def read(self, call: Call) -> list[str]:
+        return [name.strip() for name in re.split("[,;]", super().read(call) or "") if name.strip()]
+
+
 class Field(Parameter):
     """The name of a column of the layer parameter `of`, or with `several`, a list of names."""
 
@@ -137,6 +145,20 @@ class Date(Parameter):
             return datetime.fromisoformat(str(value).strip()).date()
         except ValueError:
             raise self.refusal(value, "a date such as 2024-02-01") from None
+
+
+SEED = Number(
+    "SEED", "Seed", "The same seed gives the same result.", default=0, low=0, high=2**31 - 1, whole=True, advanced=True
+)
+
+
+def plain_value(value: Any) -> Any:
+    """A feature's attribute without Qt's types: a date becomes ISO text, and NULL becomes None."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, QDate | QDateTime | QTime):
+        return value.toString(Qt.DateFormat.ISODate) or None
+    return None if isinstance(value, QVariant) else str(value)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -31,11 +31,10 @@ def read_cells(
     data: bytes, start: int, separator: str, kinds: dict[int, str], label: str, progress: Progress
 ) -> list[Texts]:
     """The lines of UTF-8 `data` from the byte `start` on."""
-    unreported = Progress(is_cancelled=progress.is_cancelled)
 
     def parsed(span: tuple[int, int]) -> pd.DataFrame:
         # From the line end before: with an empty line in front, pandas 3.1 leaves categories such as 007 as text.
-        part = _Part(data, span[0] - 1, span[1], progress if span[0] == start else unreported)
+        part = _Part(data, span[0] - 1, span[1], progress if span[0] == start else progress.quiet)
         try:
             return pd.read_csv(
                 part,

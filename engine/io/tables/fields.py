@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..blocks import resources
+from ..blocks import run_blocks
 from .runs import factorized
 from .table import as_text, distinct_headers
 
@@ -35,8 +34,8 @@ class Field(NamedTuple):
 def fields_of(table: pd.DataFrame | Mapping[str, Any]) -> dict[str, Field]:
     names, columns = zip(*table.items(), strict=True) if len(table.keys()) else ((), ())
     headers = distinct_headers(names)
-    with ThreadPoolExecutor(resources().workers) as threads:
-        return dict(zip(headers, threads.map(_field, headers, columns), strict=True))
+    formatted = run_blocks(lambda column: _field(*column), list(zip(headers, columns, strict=True)), local=True)
+    return {header: field for (header, _), field in formatted}
 
 
 def _field(name: str, column: Any) -> Field:

@@ -61,7 +61,6 @@ LAT = Quantity(
     "°",
     assumed=True,
 )
-# The short forms in `implied` are our own names as a shapefile cuts them.
 ELEVATION = Quantity(
     "elevation_m",
     "ELEVATION",
@@ -102,7 +101,7 @@ DENSITY = Quantity(
     "snow density",
     "density snowdensity bulkdensity rho dichte schneedichte densite 雪密度 积雪密度 densitykg",
     "kg/m³",
-    implied={"densitykg": "kg/m³"},
+    implied={"densitykg": "kg/m³"},  # our own name, as a shapefile cuts it
     scaled={"%": 10.0},
 )
 TEMPERATURE = Quantity(

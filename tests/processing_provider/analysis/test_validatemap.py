@@ -12,6 +12,7 @@ from nivalis.engine.io.grid import Grid
 from nivalis.engine.io.tables.source import Reading
 from nivalis.engine.io.writer import StackWriter
 from support import rasters
+from support.cf_files import write_cube
 
 DEGREES = {"transform": (8, 1, 0, 46, 0, -1), "crs": "EPSG:4326"}
 DAYS = ["2023-09-30", "2024-01-01"]
@@ -136,3 +137,11 @@ def test_monthly_means_are_not_scored_against_the_first_day_of_the_month(station
     assert "one map a month" in " ".join(monthly("swe").report.cautions)
     with pytest.raises(InputError, match="swe_mean over months or years"):
         monthly("swe_mean")
+
+
+def test_era5s_sd_is_scored_as_swe_though_its_name_says_depth(run, tmp_path):
+    own = {"units": "m of water equivalent"}
+    cube = write_cube(tmp_path / "era5.nc", np.full((2, 2, 2), 0.3), [0, 24], "sd", own=own, GRIB_centre="ecmf")
+    rows = "".join(f"A,2020-01-0{day},9.1,46.9,100,290\n" for day in (1, 2))
+    (stations := tmp_path / "stations.csv").write_text(f"station,date,lon,lat,depth_cm,swe_mm\n{rows}")
+    assert run("validatemap", INPUT=cube, STATIONS=stations, OUTPUT=tmp_path / "out.csv")["BIAS"] == pytest.approx(10)

@@ -102,3 +102,13 @@ def test_a_memory_layer(imported, add):
         ["335", 125],
         ["0.00009N 117.00000W", 0],
     ]
+
+
+def test_zones_named_by_a_date_column_get_iso_dates(add, tmp_path):
+    from nivalis.plugin.form import project_context
+    from nivalis.processing_provider.parameters.parameter import Call
+    from nivalis.processing_provider.parameters.places import Shapes
+    from support.optical import box, features
+
+    path = features(tmp_path / "zones.geojson", [(box(0, 0, 2, 2), {"name": day}) for day in ("2024-05-20", None)])
+    assert Shapes("ZONES", "", "").read(Call({"ZONES": add(path)}, project_context())).names == ("2024-05-20", "2")

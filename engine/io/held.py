@@ -1,0 +1,29 @@
+"""Which quantity a stack holds, so that depth is never taken for SWE, nor cloud for snow."""
+
+from __future__ import annotations
+
+from . import units
+from .stack import Stack
+from .tables.headers import matches, words_in
+from .tables.quantities import DENSITY, DEPTH, SNOW_PRESSURE, SWE
+
+_STATISTICS = {"maximum", "max", "minimum", "min", "peak", "median"}
+
+
+def held_quantity(stack: Stack) -> str:
+    """`swe`, `depth`, `density`, `snow_cover`, `temperature`, `precipitation`, or nothing if it does not say.
+
+    The product has the first word, since ERA5 calls its SWE `sd`; then the variable's name; then the unit.
+    """
+    by_unit = "density" if units.known(stack.unit) in ("kg/m³", "g/cm³") else ""
+    return getattr(stack.bands[0], "quantity", "") or named_quantity(stack.names[0]) or by_unit
+
+
+def named_quantity(name: str) -> str:
+    """What the name of a variable or a column says."""
+    words = [word for word in words_in(name) if word not in _STATISTICS]
+    if words == ["snow", "cover"]:
+        return "snow_cover"
+    known = (("swe", SWE), ("swe", SNOW_PRESSURE), ("depth", DEPTH), ("density", DENSITY))
+    found = next((word for word, quantity in known if matches([name, " ".join(words)], quantity)), "")
+    return found or ("swe" if any(word.strip("0123456789") == "swe" for word in words) else "")
