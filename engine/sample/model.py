@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..learning.building import IR_VERSION, OPSETS
+from ..learning.building import ML, Builder, answers
 from ..learning.card import Card
-from ..learning.graph import INPUT, VALUE, schema
+from ..learning.graph import INPUT, VALUE
 from ..learning.model import Model
 from ..learning.samples import Samples
 from .mountains import RANGE, elevation_m
@@ -25,17 +25,11 @@ def write(folder: Path) -> None:
     samples = samples.take(columns["elevation"] < 2_000)
     # SWE is depth times a density that is linear in the features.
     terms = samples.values[:, :1] * np.column_stack([samples.values, np.ones(len(samples))])
-    *slopes, intercept = np.linalg.lstsq(terms, samples.target, rcond=None)[0].round(7)
-    nodes = [
-        _linear("density", slopes, intercept),
-        _linear("depth", [1, 0], 0),
-        {"op_type": "Mul", "input": ["depth", "density"], "output": [VALUE]},
-    ]
-    graph = schema().ModelProto(
-        ir_version=IR_VERSION,
-        opset_import=[{"domain": domain, "version": version} for domain, version in OPSETS.items()],
-        graph={"name": "swe", "node": nodes, "input": [_rows(INPUT, 2)], "output": [_rows(VALUE, 1)]},
-    )
+    *slopes, intercept = np.linalg.lstsq(terms, samples.target, rcond=None)[0].round(7).tolist()
+    build = Builder()
+    density = build.add("LinearRegressor", INPUT, domain=ML, coefficients=slopes, intercepts=[intercept])
+    depth = build.add("LinearRegressor", INPUT, domain=ML, coefficients=[1.0, 0.0], intercepts=[0.0])
+    build.add("Mul", depth, density, output=VALUE)
     card = Card(
         "swe",
         title="Synthetic SWE model",
@@ -46,17 +40,4 @@ def write(folder: Path) -> None:
         credit="the synthetic winter below 2,000 m",
         limits=("It knows no real snow, and serves only as an example.",),
     )
-    Model.of(graph, card).save(folder / "synthetic_swe_model.onnx")
-
-
-# Written with the bare message classes: importing onnx's own helpers would take longer than all the rest.
-def _linear(output: str, slopes: list[float], intercept: float) -> dict[str, object]:
-    weights = {"coefficients": slopes, "intercepts": [intercept]}
-    attributes = [{"name": name, "type": "FLOATS", "floats": values} for name, values in weights.items()]
-    names = {"input": [INPUT], "output": [output]}
-    return {"op_type": "LinearRegressor", "domain": "ai.onnx.ml", "attribute": attributes, **names}
-
-
-def _rows(name: str, columns: int) -> dict[str, object]:
-    shape = {"dim": [{}, {"dim_value": columns}]}
-    return {"name": name, "type": {"tensor_type": {"elem_type": schema().TensorProto.FLOAT, "shape": shape}}}
+    Model.of(build.graph(2, answers(0)), card).save(folder / "synthetic_swe_model.onnx")

@@ -94,7 +94,10 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def zone_parameters(help: str, label: str = "Zones", name: str = "ZONES", field: str = "ZONE_FIELD") -> list[Parameter]:
+def zone_parameters(help: str, label: str = "Zones") -> list[Parameter]:
     """`ZONES`, which reads as `Zones`, and the field that names them."""
     naming = "The column that names each polygon. By default one called zone or name; else they are numbered."
-    return [Shapes(name, label, help, named_by=field), Field(field, "Name field", naming, of=name, advanced=True)]
+    return [
+        Shapes("ZONES", label, help, named_by="ZONE_FIELD"),
+        Field("ZONE_FIELD", "Name field", naming, of="ZONES", advanced=True),
+    ]

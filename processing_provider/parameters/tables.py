@@ -129,13 +129,11 @@ def _copied(plain: TableLayer, source: Any, own: list[str], spatial: bool) -> Ta
     return replace(plain, values=values, lines=lines, points=points)
 
 
-def table_parameters(
-    quantities: Sequence[Quantity], of: str = "INPUT", prefix: str = "", sites: bool = True
-) -> list[Parameter]:
-    """What the user may have to say about the table `of`; all advanced. `prefix` tells two tables' parameters apart."""
+def table_parameters(quantities: Sequence[Quantity], of: str = "INPUT", sites: bool = True) -> list[Parameter]:
+    """What the user may have to say about the table `of`; all advanced."""
     found: list[Parameter] = []
     for quantity in quantities:
-        stem, label = prefix + quantity.key, quantity.label[0].upper() + quantity.label[1:]
+        stem, label = quantity.key, quantity.label[0].upper() + quantity.label[1:]
         recognition = f"Needed only if the column is not recognised by a name such as {quantity.name}."
         found.append(Field(f"{stem}_FIELD", f"{label} column", recognition, of=of))
         if len(words := unit_choices(quantity)) > 1:
@@ -144,25 +142,25 @@ def table_parameters(
     kinds = {quantity.kind for quantity in quantities}
     if kinds & {"date", "time"}:
         ordering = "Needed only if every date, like 03/04/2020, can be read in two ways."
-        found.append(Choice(f"{prefix}DATE_ORDER", "Order of dates", ordering, words=("dmy", "mdy", "ymd")))
+        found.append(Choice("DATE_ORDER", "Order of dates", ordering, words=("dmy", "mdy", "ymd")))
     if "time" in kinds:
         offset = "For local times that do not state it: -7 for Mountain Standard Time."
-        found.append(Number(f"{prefix}UTC_OFFSET", "Hours ahead of UTC", offset, low=-12, high=14))
+        found.append(Number("UTC_OFFSET", "Hours ahead of UTC", offset, low=-12, high=14))
     if LON in quantities or LAT in quantities:
-        found.append(Crs(f"{prefix}TABLE_CRS", "CRS of the coordinates", "Needed only if they are not in degrees."))
+        found.append(Crs("TABLE_CRS", "CRS of the coordinates", "Needed only if they are not in degrees."))
         listing = "A second table with each station's coordinates, if the records have none."
-        found += [Table(f"{prefix}SITES", "Station positions", listing)] if sites else []
+        found += [Table("SITES", "Station positions", listing)] if sites else []
     marking = "Needed only if numbers such as 1,234 leave it open."
-    found.append(Choice(f"{prefix}DECIMAL", "Decimal mark", marking, words=tuple(_DECIMALS)))
-    found.append(Text(f"{prefix}SHEET", "Sheet or layer", "Needed only if the file holds several tables."))
+    found.append(Choice("DECIMAL", "Decimal mark", marking, words=tuple(_DECIMALS)))
+    found.append(Text("SHEET", "Sheet or layer", "Needed only if the file holds several tables."))
     return [parameter.but(advanced=True, about=(of,)) for parameter in found]
 
 
-def reading_of(given: Given, quantities: Sequence[Quantity], prefix: str = "") -> Reading:
+def reading_of(given: Given, quantities: Sequence[Quantity]) -> Reading:
     """The values of `table_parameters`."""
 
     def value(name: str) -> Any:
-        return getattr(given, prefix + name, None)
+        return getattr(given, name, None)
 
     return Reading(
         columns={one.name: header for one in quantities if (header := value(f"{one.key}_FIELD"))},
@@ -176,7 +174,7 @@ def reading_of(given: Given, quantities: Sequence[Quantity], prefix: str = "") -
     )
 
 
-def table_preview(source: TableInput | None, given: Given, quantities: Sequence[Quantity], prefix: str = "") -> Preview:
+def table_preview(source: TableInput | None, given: Given, quantities: Sequence[Quantity]) -> Preview:
     """What is recognised in the first records, with the columns and units as parameter values."""
     from ...engine.errors import InputError
     from ...engine.io.tables.observations import describe_table
@@ -184,9 +182,7 @@ def table_preview(source: TableInput | None, given: Given, quantities: Sequence[
 
     if source is None:
         raise InputError("Choose a table.")
-    sentence, columns, units = describe_table(source, quantities, reading_of(given, quantities, prefix))
-    values = {f"{prefix}{one.key}_FIELD": columns.get(one.name) for one in quantities}
-    values |= {
-        f"{prefix}{one.key}_UNIT": units[one.name] for one in quantities if units.get(one.name) in unit_choices(one)
-    }
+    sentence, columns, units = describe_table(source, quantities, reading_of(given, quantities))
+    values = {f"{one.key}_FIELD": columns.get(one.name) for one in quantities}
+    values |= {f"{one.key}_UNIT": units[one.name] for one in quantities if units.get(one.name) in unit_choices(one)}
     return Preview(sentence, {name: value for name, value in values.items() if value and hasattr(given, name)})
