@@ -16,7 +16,6 @@ from ..io.staging import FilePath, Staging
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import ACCUMULATED, DATE, DENSITY, DEPTH, ELEVATION, LAT, LON, SNOW, SWE, WEATHER
 from ..io.tables.runs import factorized
-from ..io.tables.series import Series
 from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
 from ..io.tables.writing import write_table
 from ..progress import SILENT, Progress
@@ -64,7 +63,9 @@ def import_stations(
             # Snow is what the user came for: a column of it that cannot be read is not merely noted.
             if any(note.startswith(f"The {quantity.label} was") for note in observations.notes):
                 require_one_of(observations, [quantity])
-        records = checked_records(_with_daily_precipitation(_placed(observations, position)), checks)
+        observations = _placed(observations, position)
+        _add_daily_precipitation(observations)
+        records = checked_records(observations, checks)
         measured = [one.name for one in (*SNOW, *WEATHER) if one.name in records.frame]
         known = np.any([records.frame[name].notna().to_numpy() for name in measured], axis=0)
         kept = known & records.usable
@@ -98,19 +99,17 @@ def _placed(observations: Observations, position: tuple[float, float] | None) ->
     return replace(observations, frame=frame)
 
 
-def _with_daily_precipitation(observations: Observations) -> Observations:
+def _add_daily_precipitation(observations: Observations) -> None:
     """A running total's rise since the day before. After a gap, or where it falls or is reset, the day is unknown."""
     frame = observations.frame
     if ACCUMULATED.name not in frame or "precipitation_mm" in frame:
-        return observations
-    series = Series.of(frame)
+        return
+    series = observations.series
     order, daily = series.order, np.full(len(frame), np.nan)
     rise = np.diff(frame[ACCUMULATED.name].to_numpy()[order]).round(6)
     follows = (np.diff(series.day[order]) == 1) & (np.diff(series.site[order]) == 0) & (rise >= 0)
     daily[order[1:]] = np.where(follows, rise, np.nan)
-    frame = frame.copy(deep=False)
     frame.insert(frame.columns.get_loc(ACCUMULATED.name), "precipitation_mm", daily)
-    return replace(observations, frame=frame)
 
 
 def _report(records: Records, frame: pd.DataFrame, stations: int, listed: pd.DataFrame, checks: bool) -> Report:

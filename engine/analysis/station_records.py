@@ -10,20 +10,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.description import counted
-from ..io.tables.checks import (
-    FLAGGED,
-    RANGES,
-    Screened,
-    complete,
-    flagged_in,
-    listed,
-    refuse_wrong_units,
-    screen,
-    with_swe_from_pressure,
-    with_values,
-)
+from ..io.tables.checks import FLAGGED, RANGES, Screened, flagged_in, listed, screen
+from ..io.tables.derived import complete, with_swe_from_pressure, with_values
 from ..io.tables.observations import Observations, missing
 from ..io.tables.quantities import Quantity
+from ..io.tables.wrong_units import refuse_wrong_units
 from ..report.builder import Report
 
 _REASONS = {
@@ -63,7 +54,7 @@ def checked_records(observations: Observations, checks: bool = True) -> Records:
     frame = with_swe_from_pressure(observations.frame)
     if checks:
         refuse_wrong_units(replace(observations, frame=frame))
-        screened = screen(frame, observations.times, flagged_in(observations))
+        screened = screen(frame, observations.series, flagged_in(observations))
     else:
         values = {name: frame[name].to_numpy() for name in RANGES if name in frame and frame[name].dtype.kind == "f"}
         complete(values)

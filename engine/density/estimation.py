@@ -13,11 +13,11 @@ from ..errors import InputError
 from ..io.blocks import run_blocks
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
-from ..io.tables.checks import refuse_wrong_units
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, DENSITY, DEPTH, LAT, LON, SWE
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
 from ..io.tables.writing import write_table
+from ..io.tables.wrong_units import refuse_wrong_units
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .depth_maps import DepthTally, code_counts

@@ -14,10 +14,12 @@ from ..errors import InputError
 from ..io.description import counted, period_text
 from ..io.grid import Grid
 from ..io.opening import StackInput, open_raster
-from ..io.tables.checks import refuse_wrong_units, screen, with_swe_from_pressure
+from ..io.tables.checks import screen
+from ..io.tables.derived import with_swe_from_pressure
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, DENSITY, DEPTH, LAT, LON, SNOW_PRESSURE, SWE
 from ..io.tables.source import Reading, TableInput
+from ..io.tables.wrong_units import refuse_wrong_units
 from ..progress import Progress
 from ..report.builder import Report
 from .features import SERIES_FEATURES

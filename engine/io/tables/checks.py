@@ -9,15 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from .derived import complete, with_values
 from .observations import Observations
-from .quantities import DENSITY, DEPTH, SNOW_PRESSURE, SWE
+from .quantities import DENSITY, DEPTH, SWE
 from .series import Series
 from .twins import twin_rows
 
 ICE_KG_M3 = 917.0
 LIGHTEST_KG_M3 = 20.0
-SHALLOWEST_CM = 5.0  # for a density: below it, the rounding of the depth decides the result
 FLAGGED = "flagged by the agency"
 
 # Somewhat beyond the world's records.
@@ -55,10 +54,10 @@ class Screened:
     twins: tuple[tuple[str, str, float], ...] = ()  # a station, the one it repeats, and the metres between them
 
 
-def screen(frame: pd.DataFrame, times: np.ndarray | None = None, flagged: Sequence[Finding] = ()) -> Screened:
-    """`times` tell the records of one day apart, where the frame has only their date. `flagged` are listed too."""
+def screen(frame: pd.DataFrame, series: Series | None = None, flagged: Sequence[Finding] = ()) -> Screened:
+    """The observations' own `series` tells the records of one day apart. `flagged` are listed too."""
     values = {name: frame[name].to_numpy(float, copy=True) for name in RANGES if _is_numeric(frame, name)}
-    series, twins, found = Series.of(frame, times), [], list(flagged)
+    series, twins, found = series or Series.of(frame), [], list(flagged)
 
     def reject(faults: Iterator[Fault] | list[Fault]) -> None:
         for rows, column, reason in faults:
@@ -87,80 +86,8 @@ def flagged_in(observations: Observations) -> list[Finding]:
     return [(rows[name], name, values[rows[name]], FLAGGED) for name, values in observations.flagged.items()]
 
 
-def complete(values: dict[str, np.ndarray]) -> None:
-    """Fill in density from SWE and depth, and SWE from density and depth, where they were not measured."""
-    depth, swe, density = (values.get(one.name) for one in (DEPTH, SWE, DENSITY))
-    if depth is not None and swe is not None:
-        derived = 100 * swe / np.where((depth >= SHALLOWEST_CM) & (swe > 0), depth, np.nan)
-        values[DENSITY.name] = derived.round(1) if density is None else _filled(density, derived.round(1))
-    if depth is not None and density is not None:
-        derived = (depth * density / 100).round(2)
-        values[SWE.name] = derived if swe is None else _filled(swe, derived)
-
-
-def with_values(frame: pd.DataFrame, values: dict[str, np.ndarray]) -> pd.DataFrame:
-    """A new frame that shares the other columns; a derived one stands beside the measured snow."""
-    names = list(frame.columns)
-    for name in values:
-        if name not in names:
-            names.insert(1 + max(names.index(one.name) for one in (DEPTH, SWE, DENSITY) if one.name in names), name)
-    return pd.DataFrame({name: values[name] if name in values else frame[name] for name in names}, copy=False)
-
-
-def refuse_wrong_units(observations: Observations) -> None:
-    """Refuse a column whose values, taken together, contradict its unit."""
-    frame, reading = observations.frame, observations.table.reading
-    step = len(frame) // 50_000 + 1
-    some = {one.name: frame[one.name].to_numpy(float)[::step] for one in (DEPTH, SWE, DENSITY) if one.name in frame}
-
-    def refusal(name: str, key: str, evidence: str) -> InputError:
-        header, unit = observations.columns.get(name, name), observations.units.get(name, "")
-        return InputError(
-            f"Column {header!r} of {observations.label} was read in {unit}, but {evidence}. "
-            f"Choose its unit ({key}_UNIT)."
-        )
-
-    density = _positive(some.get(DENSITY.name))
-    if density.size and not 1.5 < np.median(density) < 5_000:
-        likely = "g/cm³" if np.median(density) <= 1.5 else "kg/m³"
-        raise refusal(DENSITY.name, DENSITY.key, f"its values look like {likely}")
-    depth = _positive(some.get(DEPTH.name))
-    if DEPTH.name not in reading.units and depth.size >= 3:
-        # Nobody measures snow a few centimetres deep to a fraction of a millimetre.
-        finely = np.mean(np.abs(depth * 10 - np.round(depth * 10)) > 1e-6) > 0.5
-        if observations.units.get(DEPTH.name) == "cm" and depth.max() < 10 and finely:
-            raise refusal(DEPTH.name, DEPTH.key, f"its largest value is {depth.max():g}, which looks like metres")
-        if np.median(depth) > RANGES[DEPTH.name][1]:
-            raise refusal(DEPTH.name, DEPTH.key, f"half its depths would be over {np.median(depth) / 100:.0f} m")
-    if {DEPTH.name, SWE.name} <= set(some):
-        both = (some[DEPTH.name] > 0) & (some[SWE.name] > 0)
-        implied = 100 * some[SWE.name][both] / some[DEPTH.name][both]
-        if implied.size >= 3 and not 2 * LIGHTEST_KG_M3 < np.median(implied) < ICE_KG_M3:
-            evidence = (
-                f"with the depths it gives a typical density of {np.median(implied):,.0f} kg/m³, which no snow has"
-            )
-            raise refusal(SWE.name, f"{SWE.key}_UNIT or {DEPTH.key}", evidence)
-
-
-def with_swe_from_pressure(frame: pd.DataFrame) -> pd.DataFrame:
-    """Snow pressure is SWE in another unit, so it stands in where that is lacking."""
-    if SNOW_PRESSURE.name not in frame:
-        return frame
-    if SWE.name not in frame:
-        return frame.rename(columns={SNOW_PRESSURE.name: SWE.name})
-    return frame.assign(swe_mm=frame[SWE.name].fillna(frame[SNOW_PRESSURE.name])).drop(columns=SNOW_PRESSURE.name)
-
-
 def _is_numeric(frame: pd.DataFrame, name: str) -> bool:
     return name in frame and pd.api.types.is_numeric_dtype(frame[name])
-
-
-def _filled(measured: np.ndarray, derived: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(measured), derived, measured)
-
-
-def _positive(values: np.ndarray | None) -> np.ndarray:
-    return np.empty(0) if values is None else values[values > 0]
 
 
 def _outside(values: dict[str, np.ndarray], name: str) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from .moments import find_moments, in_utc, with_clock
 from .positions import distinct_places, find_positions, stated_above
 from .quantities import DATE, ELEVATION, LAT, LON, STATION, Quantity
 from .reading import read_table
+from .series import Series
 from .sites import site_rows
 from .source import AUTOMATIC, Reading, TableInput, table_files
 from .table import Table, Texts, distinct_headers, text_series
@@ -51,6 +53,10 @@ class Observations:
     @property
     def lines(self) -> np.ndarray:
         return self.table.lines
+
+    @cached_property
+    def series(self) -> Series:
+        return Series.of(self.frame, self.times)
 
 
 @dataclass
@@ -168,11 +174,14 @@ def _read_quantity(table: Table, quantity: Quantity, needed: bool, found: _Found
         texts = table.texts(match.header)
         found.values[quantity.name] = texts if quantity.name == STATION.name else text_series(texts)
     else:
-        values = table.numbers(match.header, quantity.trace)
-        found.values[quantity.name] = values if (factor, offset) == (1, 0) else (values * factor + offset).round(6)
+
+        def converted(values: np.ndarray) -> np.ndarray:
+            return values if (factor, offset) == (1, 0) else (values * factor + offset).round(6)
+
+        found.values[quantity.name] = table.numbers(match.header, quantity.trace, converted)
         found.units[quantity.name] = unit
         if match.header in table.flagged:
-            found.flagged[quantity.name] = (table.flagged[match.header] * factor + offset).round(6)
+            found.flagged[quantity.name] = converted(table.flagged[match.header])
     found.columns[quantity.name] = match.header
     found.used.append(match.header)
 

@@ -132,6 +132,7 @@ ACCUMULATED = Quantity(
     "precipitationaccumulated precipitationaccumulation accumulatedprecipitation precipaccum",
     "mm",
 )
+SHALLOWEST_CM = 5.0  # for a density: below it, the rounding of the depth decides the result
 SNOW = (DEPTH, SWE, SNOW_PRESSURE, DENSITY)
 WEATHER = (TEMPERATURE, COLDEST, WARMEST, PRECIPITATION, ACCUMULATED)
 RECORD = (STATION, DATE, LON, LAT)

@@ -112,13 +112,15 @@ class Table:
     def text(self, header: str) -> np.ndarray:
         return self.texts(header).spread()
 
-    def numbers(self, header: str, trace: bool = False) -> np.ndarray:
-        """float64, NaN where missing. With `trace`, T is zero."""
+    def numbers(
+        self, header: str, trace: bool = False, converted: Callable[[np.ndarray], np.ndarray] = np.asarray
+    ) -> np.ndarray:
+        """float64, NaN where missing. With `trace`, T is zero. Each distinct text is `converted` only once."""
         column = self.columns[header]
         if isinstance(column, np.ndarray) and column.dtype.kind != "M":
-            return without_sentinels(column)
+            return converted(without_sentinels(column))
         with self.explaining(header) as texts:
-            return parse_numbers(texts.distinct, self.reading.decimal, self._marks, trace)[texts.codes]
+            return converted(parse_numbers(texts.distinct, self.reading.decimal, self._marks, trace))[texts.codes]
 
     def times(self, header: str) -> tuple[np.ndarray, np.ndarray]:
         """datetime64[s] as written, and the offsets from UTC in minutes, NaN where none is written."""

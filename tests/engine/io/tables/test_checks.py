@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from nivalis.engine.errors import InputError
 from nivalis.engine.io.tables import quantities as q
-from nivalis.engine.io.tables.checks import refuse_wrong_units, screen
+from nivalis.engine.io.tables.checks import screen
 from nivalis.engine.io.tables.observations import read_observations
+from nivalis.engine.io.tables.series import Series
+from nivalis.engine.io.tables.wrong_units import refuse_wrong_units
 
 NAN = np.nan
 
@@ -19,7 +21,9 @@ def records(station="A", lon=7.0, days=None, **columns):
 
 
 def faults(frame, times=None):
-    return [tuple(row) for row in screen(frame, times).rejected[["row", "column", "reason"]].to_numpy()]
+    return [
+        tuple(row) for row in screen(frame, Series.of(frame, times)).rejected[["row", "column", "reason"]].to_numpy()
+    ]
 
 
 def test_ranges():
