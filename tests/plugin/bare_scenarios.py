@@ -1,13 +1,14 @@
 """A first start on a QGIS that has none of the packages. Each function runs inside QGIS."""
 
 import os
+from importlib import metadata
 from importlib.util import find_spec
 
 import numpy
 from driver import click, desktop, screenshot, until
 from qgis.PyQt.QtWidgets import QPushButton
 
-from nivalis.plugin.package_folders import added_folder
+from nivalis.plugin.package_folders import added_folder, newer_folder
 
 
 def _setup_page():
@@ -55,3 +56,11 @@ def a_click_installs_and_the_first_map_follows_without_a_restart():
     click(dialog.sample)
     until(lambda: dialog.step.rows and dialog.step.rows[-1].done and not dialog.step.busy)
     assert dialog.step.rows[-1].kind == "good", dialog.step.rows[-1].label.text()
+
+
+def a_package_that_is_too_old_gets_a_newer_copy_ahead_of_it():
+    page, old = _setup_page(), metadata.version("six")
+    page.installer.install([f"six>{old}"])
+    until(lambda: not page.installer.running and not page.checking.busy, 900)
+    assert "Restart QGIS" in page.notice.label.text(), page.log.toPlainText()
+    assert metadata.version("six") != old and metadata.distribution("six").locate_file("") == newer_folder()
