@@ -27,10 +27,10 @@ def matchups(values):
     top, left = rows.min(), cols.min()
     corner = rasterio.Affine(CELL, 0, (left - 360.5) * CELL, 0, -CELL, (360.5 - top) * CELL)
 
-    def at_stations(source, pixels, how=Resampling.average):
-        cells = np.empty((rows.max() - top + 1, cols.max() - left + 1), "f4")
+    def at_stations(source, pixels, how=Resampling.average, nodata=np.nan):
+        cells = np.empty((rows.max() - top + 1, cols.max() - left + 1), pixels.dtype)
         places = {"src_transform": source.transform, "src_crs": source.crs, "dst_transform": corner, "dst_crs": EASE}
-        reproject(pixels.astype("f4"), cells, **places, src_nodata=np.nan, resampling=how)
+        reproject(pixels, cells, **places, src_nodata=nodata, resampling=how)
         return cells[rows - top, cols - left]
 
     with rasterio.open(values["DEM"]) as dem:
@@ -42,7 +42,9 @@ def matchups(values):
         frame["aspect"] = np.degrees(np.arctan2(at_stations(dem, -east), at_stations(dem, south))) % 360
     with rasterio.open(values["TREE_COVER"]) as trees, rasterio.open(values["LAND_COVER"]) as cover:
         frame["trees"] = at_stations(trees, trees.read(1, masked=True).astype("f4").filled(np.nan))
-        frame["cover"] = at_stations(cover, CLASSES.take(cover.read(1), mode="clip"), Resampling.mode)
+        # As floats, the commonest class of a hemisphere takes two minutes.
+        classes = CLASSES.astype("u1").take(cover.read(1), mode="clip")
+        frame["cover"] = at_stations(cover, classes, Resampling.mode, 0)
     return frame[frame["19H"] > 0].reset_index(drop=True)
 
 
