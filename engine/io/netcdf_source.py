@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -29,6 +30,7 @@ _QUANTITIES = {
     "precipitation_amount": "precipitation",
     "lwe_thickness_of_precipitation_amount": "precipitation",
 }
+_GATHERED = re.compile(r"(precipitation|snowfall|rainfall|melt|evaporation|sublimation|runoff)_amount$")
 
 
 class NoGrid(InputError):
@@ -136,8 +138,8 @@ def _bands(
         "offset": offset,
         "nodata": (*variable.nodata, *_flags(variable)),
         "valid_range": variable.valid_range,
-        "quantity": _QUANTITIES.get(str(variable.attribute("standard_name")), ""),
-        "span": "step" if "time: sum" in str(variable.attribute("cell_methods")) else "instant",
+        "quantity": _QUANTITIES.get(_standard_name(variable), ""),
+        "span": "step" if _is_total(variable) else "instant",
     }
     levels: list[Sequence[tuple[str | int, str]]] = [
         [(axis, "")] if axis else _levels(file, name, size)
@@ -150,6 +152,16 @@ def _bands(
         name = variable.name + "".join(label for _, label in level)
         for index, time in enumerate(times):
             yield ProductBand(source, index, name, time, **meaning)  # type: ignore[arg-type]
+
+
+def _is_total(variable: Variable) -> bool:
+    """Whether a value is what came together during its step. An amount that falls or melts is, unless it says not."""
+    methods = str(variable.attribute("cell_methods", ""))
+    return "time: sum" in methods or ("time:" not in methods and bool(_GATHERED.search(_standard_name(variable))))
+
+
+def _standard_name(variable: Variable) -> str:
+    return str(variable.attribute("standard_name", ""))
 
 
 def _role(file: NetCDF, dimension: str) -> str:
@@ -193,7 +205,7 @@ def _times(file: NetCDF, variable: Variable, dimension: str) -> list[datetime | 
             starts, ends = file[bounds].times(axis).reshape(-1, 2).T
             # A mean or total of whole days may be stamped at its end; it belongs to its first day.
             whole = (ends - starts >= np.timedelta64(1, "D")) & (times >= ends)
-            summed = "time: sum" in str(variable.attribute("cell_methods"))
+            summed = _is_total(variable)
             times = np.where(whole | (summed & (ends - starts < np.timedelta64(1, "D"))), starts, times)
     else:
         texts = [f"{int(day):08d}" for day in axis.packed().ravel()]

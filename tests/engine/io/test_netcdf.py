@@ -145,3 +145,16 @@ def test_a_grid_that_cannot_be_placed_is_refused(tmp_path, x, cause):
 def test_a_time_that_is_no_date_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"a\.nc has values that are not dates"):
         open_stack(write_cube(tmp_path / "a.nc", np.ones((2, 2, 2)), [0, 1e9]))
+
+
+@pytest.mark.parametrize(
+    ("described", "daily"),
+    [
+        ({"standard_name": "precipitation_amount"}, 24),
+        ({"standard_name": "snowfall_amount", "cell_methods": "area: mean"}, 24),
+        ({"standard_name": "surface_snow_amount"}, 1),
+    ],
+)
+def test_hourly_amounts_that_fall_add_up_to_a_day_and_those_that_lie_do_not(tmp_path, described, daily):
+    path = write_cube(tmp_path / "a.nc", np.ones((48, 2, 2)), np.arange(48), own={"units": "kg m-2", **described})
+    assert open_stack(path).read()[:, 0, 0].tolist() == [daily, daily]
