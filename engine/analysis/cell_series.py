@@ -10,7 +10,9 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.crs import LONLAT, geocentric_m, transform
+from ..io.held import held_quantity
 from ..io.stack import Stack
+from ..report.series import with_gaps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,10 +22,9 @@ _COLUMNS = {"cm": "depth_cm", "mm": "swe_mm", "kg/m³": "density_kg_m3"}
 
 
 def comparable_column(stack: Stack) -> str | None:
-    """The station column that holds what the stack does. Precipitation is in millimetres too, so names count."""
-    name = stack.names[0].lower()
+    """The station column that holds what the stack does, in its unit. Without a name, the unit decides."""
     column = _COLUMNS.get(stack.unit)
-    return column if column and (not name or column.split("_")[0] in name) else None
+    return column if column and (not stack.names[0] or column.split("_")[0] == held_quantity(stack)) else None
 
 
 def reach_m(stack: Stack) -> float:
@@ -43,11 +44,9 @@ class CellSeries:
         axes = figure.subplots()
         for (source, distance), rows in self.table.groupby(["source", "distance_km"], sort=False, dropna=False):
             if np.isnan(distance):
-                days, values = rows["date"].to_numpy(), rows["value"].to_numpy(float)
-                steps = np.diff(days)
-                # The line breaks where dates are missing.
-                gaps = np.flatnonzero(steps > 1.5 * np.median(steps)) + 1 if steps.size else np.zeros(0, int)
-                axes.plot(np.insert(days, gaps, days[gaps]), np.insert(values, gaps, np.nan), ".-", ms=2, label=source)
+                days = rows["date"].to_numpy()
+                usual_days = np.median(np.diff(days) / np.timedelta64(1, "D")) if days.size > 1 else 1
+                axes.plot(*with_gaps(days, rows["value"].to_numpy(), 1.5 * usual_days), ".-", ms=2, label=source)
             else:
                 axes.plot(
                     rows["date"].to_numpy(), rows["value"], "o", ms=2.5, label=f"{source}, {distance:.1f} km away"

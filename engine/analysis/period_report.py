@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, day_text, sensor_changes, variable_text
+from ..io.description import counted, listed, sensor_changes, variable_text
 from ..io.stack import Stack
 from ..report.builder import Report, shown
 from ..report.maps import add_map
+from ..report.series import warn_of_sensors, with_gaps
 from .legends import STATISTICS, ramp_for
 from .periods import Period, months_text
 from .zones import ZoneCover
@@ -79,9 +80,9 @@ def period_report(found: ZoneSeries, statistic: str, raster: Path, stack: Stack,
     if found.periods[0].kind in ("year", "all") and len(months) < 12:
         report.text(f"Each year is taken over {months_text(months)}.")
     if (partly := np.nanmax(np.nan_to_num(found.observed_share), axis=0) < 0.5).any():
-        names = ", ".join(np.array(found.zones)[partly][:5]) + (" and others" if partly.sum() > 5 else "")
+        names = listed(np.array(found.zones)[partly], 5)
         report.caution(f"Values are known for less than half of: {names}. The figures describe only that part.")
-    warn_of_sensors(report, stack)
+    warn_of_sensors(report, sensor_changes(stack))
     add_map(report, f"{what}, {found.periods[high[0]].label}", raster, ramp_for(unit, statistic), high[0])
     drawn = np.flatnonzero(found.observed_share.max(axis=0) > 0)
     for name in dict.fromkeys([statistic, "mean", "maximum", "snow_days", "anomaly", "cv"]):
@@ -96,24 +97,14 @@ def period_report(found: ZoneSeries, statistic: str, raster: Path, stack: Stack,
     return report
 
 
-def warn_of_sensors(report: Report, stack: Stack) -> None:
-    for change in sensor_changes(stack)[:3]:
-        report.caution(
-            f"The sensor changes from {change.before} to {change.after} by {day_text(change.date)}. "
-            "A difference between the years before and after may come from the instrument."
-        )
-
-
 def _draw_series(found: ZoneSeries, name: str, zones: np.ndarray, figure: Figure) -> None:
     axes = figure.subplots()
     starts = np.array([period.start for period in found.periods])
     # A line must not bridge a summer or a missing year.
-    steps = np.diff(starts).astype(int)
-    breaks = np.flatnonzero(steps > 1.5 * np.median(steps)) + 1
+    longest_days = 1.5 * np.median(np.diff(starts).astype(int))
     for number in zones:
-        values = np.insert(found.values[name][:, number], breaks, np.nan)
         label = f" {found.zones[number]}"  # matplotlib hides a name that starts with an underscore
-        axes.plot(np.insert(starts, breaks, starts[breaks]), values, marker="o", markersize=2.5, label=label)
+        axes.plot(*with_gaps(starts, found.values[name][:, number], longest_days), "o-", markersize=2.5, label=label)
     if name == "anomaly":
         axes.axhline(0, color="#56626f", linewidth=0.8)
     axes.set(ylabel=found.units[name], xlabel="Start of the period")

@@ -11,11 +11,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.blocks import Block, cut_time
+from ..io.coarsening import VALUES_PER_READ
 from ..io.description import date_spans
+from ..io.held import held_quantity
 from ..io.stack import Stack
 from .periods import Period
 
-_VALUES_PER_READ = 4_000_000
 _BYTES_PER_RESULT = 160
 
 
@@ -43,7 +44,7 @@ class Reduction:
     def _pieces(self, block: Block) -> Iterator[tuple[int, np.ndarray]]:
         """A period's number and some of its dates. Reads span periods, since a long stack is slow to open."""
         numbers, bands = np.array([(at, band) for at in block.bands for band in self.periods[at].bands]).T
-        at_once = max(1, _VALUES_PER_READ // (block.window.height * block.window.width))
+        at_once = max(1, VALUES_PER_READ // (block.window.height * block.window.width))
         for start in range(0, bands.size, at_once):
             own, firsts = np.unique(numbers[start : start + at_once], return_index=True)
             values = self.stack.read(block.window, bands[start : start + at_once])
@@ -83,7 +84,7 @@ class Reduction:
 
 def observed_only(stack: Stack) -> Stack:
     """In a snow cover stack only no snow (0) and snow (1) are observations; cloud is not."""
-    if stack.names[0] != "snow_cover" or stack.unit:
+    if held_quantity(stack) != "snow_cover" or stack.unit:
         return stack
     return replace(stack, bands=tuple(replace(band, valid_range=(0, 1)) for band in stack.bands))
 

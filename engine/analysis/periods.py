@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..io.dates import MONTHS
 from ..io.description import step_of
-from ..io.seasons import water_year, water_year_start
+from ..io.seasons import month_of, water_year, water_year_start
 
 # By months since the water year began. As in Wang et al. (2023): in the north, Sep–Nov, Dec–Feb and Mar–May.
 _SNOW_PERIODS = np.repeat(["accumulation", "stable", "melt", "", "accumulation"], [2, 3, 3, 3, 1])
@@ -44,11 +44,6 @@ def snow_period(dates: ArrayLike, lat: ArrayLike) -> np.ndarray:
     """`accumulation`, `stable` or `melt`; empty in summer."""
     months = np.asarray(dates, "datetime64[M]") - water_year_start(dates, lat).astype("datetime64[M]")
     return _SNOW_PERIODS[months.astype(int)]
-
-
-def month_of(dates: ArrayLike) -> np.ndarray:
-    """From 1 to 12."""
-    return np.asarray(dates, "datetime64[M]").astype(int) % 12 + 1
 
 
 def read_months(months: str | Sequence[int]) -> list[int]:

@@ -7,22 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
-from ..io import crs as systems
 from ..io.band import Band
 from ..io.grid import Grid, Window
-from ..io.lattice import Exact, interpolated
 from ..io.stack import Stack
-from ..io.tables.headers import words_in
+from .dem import open_dem
+from .terrain_surface import on_cells, surface
 
 TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
 GATHERS_FROM = 3.9  # DEM cells in one cell: twice as coarse, less rounding
 
 _CELLS_AT_ONCE = 120_000
-_LATTICE_M = 4_000.0  # a projection is as good as linear over this distance
-# Lower and higher than any land: what lies beyond is an undeclared nodata value such as −9999.
-_LAND_M = (-500.0, 9_000.0)
-_LOWEST_CODE = 9_990.0  # of those above land, such as 9999; a DEM in feet passes through the values below it
 
 
 def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) -> Stack:
@@ -30,27 +24,13 @@ def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) 
 
     On a `grid` at least twice as coarse as the DEM, each cell sums up the DEM cells whose centres it holds, and is
     unknown if they cover less than `min_coverage` of it. Otherwise the deviations are those of 3 × 3 DEM cells.
-    A DEM that states no unit is in metres, as nearly all are, unless its CRS, its name or its values suggest feet.
     """
-    if len(dem) != 1:
-        raise InputError(f"{dem.label} has {len(dem)} bands, but a DEM has one. Choose a layer of elevations.")
-    dem = dem.in_unit("m") if dem.unit else dem
-    if not dem.unit and not systems.is_geographic(dem.grid.crs) and 0.3 < systems.metres_per_unit(dem.grid.crs) < 0.31:
-        raise _perhaps_feet(dem, "its CRS is in feet")
-    if not dem.unit and {"ft", "feet"} & set(words_in(dem.label)):
-        raise _perhaps_feet(dem, "its name speaks of feet")
+    dem = open_dem(dem)
     grid = grid or dem.grid
     dem.on(grid)  # refuses a grid elsewhere
     coarse = dem_cells_per_cell(dem.grid, grid) >= GATHERS_FROM
     source = _Gathered(dem, grid, min_coverage) if coarse else _Resampled(dem, grid)
     return Stack.of(Band(source, index, name, unit=unit) for index, (name, unit) in enumerate(TERRAIN_UNITS.items()))
-
-
-def _perhaps_feet(dem: Stack, evidence: str) -> InputError:
-    return InputError(
-        f"{dem.label} does not state the unit of its elevations, and {evidence}. Set the band's unit, or in "
-        "Terrain predictors choose it (UNIT)."
-    )
 
 
 def dem_cells_per_cell(dem: Grid, grid: Grid) -> float:
@@ -73,61 +53,6 @@ class _Terrain:
     @property
     def tile(self) -> tuple[int, int]:
         return 1, self.grid.width
-
-    def surface(self, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """On the DEM's cells: elevation, slope in degrees, and the east and north parts of the way downhill."""
-        heights = self.dem.read(window.grown(1))[0]
-        beyond = (heights < _LAND_M[0]) | (heights > _LAND_M[1])
-        odd = heights[beyond]
-        if not self.dem.unit and np.any((odd > _LAND_M[1]) & (odd < _LOWEST_CODE)):
-            raise _perhaps_feet(self.dem, f"they pass {_LAND_M[1]:,.0f}, as only feet do")
-        heights[beyond] = np.nan
-        across, down = _rise(heights), _rise(heights.T).T
-        per_metre = _smooth(self._cells_per_metre, self.dem.grid, window, np.float32)
-        east, north = across * per_metre[0] + down * per_metre[1], across * per_metre[2] + down * per_metre[3]
-        gradient = np.sqrt(east * east + north * north)
-        length = np.float32(-1e-30) - gradient
-        return heights[1:-1, 1:-1], np.arctan(gradient) * np.float32(180 / np.pi), east / length, north / length
-
-    def _cells_per_metre(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-        """Columns and rows passed in a metre to the east, and in one to the north."""
-        grid = self.dem.grid
-
-        # The place itself, and half a cell to its left, right, top and bottom.
-        down, across = np.array([[0, 0, 0, -0.5, 0.5], [0, -0.5, 0.5, 0, 0]]).reshape(2, 5, *[1] * rows.ndim)
-        lon, lat = systems.transform(*grid.xy(rows + down, cols + across), grid.crs, systems.LONLAT)
-        places = systems.geocentric_m(lon[1:], lat[1:])
-        lon, lat, steps = np.radians(lon[0]), np.radians(lat[0]), places[1::2] - places[::2]
-        east = np.stack([-np.sin(lon), np.cos(lon), 0 * lon], axis=-1)
-        north = np.stack([-np.sin(lat) * np.cos(lon), -np.sin(lat) * np.sin(lon), np.cos(lat)], axis=-1)
-        (col_east, col_north), (row_east, row_north) = (
-            [(step * axis).sum(axis=-1) for axis in (east, north)] for step in steps
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.stack([row_north, -col_north, -row_east, col_east]) / (
-                col_east * row_north - row_east * col_north
-            )
-
-
-def _rise(heights: np.ndarray) -> np.ndarray:
-    """The rise from one column to the next, by Horn (1981); beside a void, from what neighbours there are."""
-    central = heights[:, 2:] - heights[:, :-2]
-    pairs = central[:-1] + central[1:]
-    rise = pairs[:-1] + pairs[1:]
-    rise /= 8
-    void = np.isnan(heights[1:-1, 1:-1])
-    rows, cols = np.divmod(np.flatnonzero(np.isnan(rise) & ~void), rise.shape[1])
-    lines = [(rows + line, cols + side) for line in (0, 1, 1, 2) for side in (0, 1)]
-    sides = np.array([heights[row, col + 1] - heights[row, col] for row, col in lines])
-    with np.errstate(invalid="ignore"):
-        rise[rows, cols] = np.nansum(sides, axis=0) / np.count_nonzero(~np.isnan(sides), axis=0)
-    rise[void] = np.nan
-    return rise
-
-
-def _smooth(exact: Exact, grid: Grid, window: Window, kind: type[np.floating]) -> np.ndarray:
-    step = 1 if grid.cell_size_m > 10_000 else max(8, int(_LATTICE_M / grid.cell_size_m))
-    return interpolated(exact, window, step, 0.5, kind)
 
 
 def _bearing(east: np.ndarray, north: np.ndarray) -> np.ndarray:
@@ -166,7 +91,7 @@ class _Local(_Terrain):
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
         values = np.empty((len(indexes), *window.shape), np.float32)
         for strip in _strips(window):
-            planes = self.surface(strip.grown(1))
+            planes = surface(self.dem, strip.grown(1))
             for part, index in zip(values[(slice(None), *strip.within(window).slices)], indexes, strict=True):
                 part[:] = planes[index][1:-1, 1:-1] if index < 4 else _local_deviation(planes[index - 4])
         return values
@@ -200,8 +125,8 @@ class _Gathered(_Terrain):
 
     def _add(self, sums: np.ndarray, strip: Window, window: Window) -> None:
         """Each DEM cell weighs as the share of a coarse cell that it takes up."""
-        rows, cols, share = places = _smooth(self._places, self.dem.grid, strip, np.float64).reshape(3, -1)
-        heights, slope, east, north = (part.ravel() for part in self.surface(strip))
+        rows, cols, share = places = on_cells(self._places, self.dem.grid, strip, np.float64).reshape(3, -1)
+        heights, slope, east, north = (part.ravel() for part in surface(self.dem, strip))
         np.floor(places[:2], out=places[:2])
         # Neighbours in a row mostly fall in one coarse cell, and are added up first.
         void = np.isnan(slope)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import InputError
-from ..io.blocks import Block, cut_space, run_blocks
+from ..io.blocks import Block, cut_space, resources, run_blocks
 from ..io.description import describe
 from ..io.grid import Extent, Grid
 from ..io.legend import QUANTITY, Ramp
@@ -57,7 +57,9 @@ def terrain_predictors(
     lowest, highest = np.full((2, len(terrain)), np.nan)
     with Staging([output, report], [*heights.files, *(like.files if like else ())]) as staging:
         with StackWriter(staging[output], terrain.grid, terrain.names, list(TERRAIN_UNITS.values())) as writer:
-            blocks = cut_space(terrain, 100 + 12 * gathered)
+            # Even a small grid may gather a large DEM, so every core gets a part of it.
+            shared_out = resources().block_bytes * resources().lanes / np.prod(terrain.grid.shape)
+            blocks = cut_space(terrain, max(100 + 12 * gathered, float(shared_out)))
             for block, values in run_blocks(partial(_read, terrain), blocks, progress.part(0, 0.9)):
                 writer.write(values, block)
                 flat = values.reshape(len(terrain), -1)

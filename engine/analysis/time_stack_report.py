@@ -12,8 +12,8 @@ from ..io.description import counted, date_runs, day_text, describe, missing_dat
 from ..io.stack import Stack
 from ..report.builder import Report, shown
 from ..report.maps import add_map
+from ..report.series import mark_sensor_changes, warn_of_sensors, with_gaps
 from .legends import ramp_for
-from .period_report import warn_of_sensors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ def time_stack_report(stack: Stack, years: np.ndarray, figures: np.ndarray, peak
     if not counts.all():
         empty = np.unique(dates[counts == 0])
         report.caution(f"No cell has a value on {counted(empty.size, 'date')}, starting with {day_text(empty[0])}.")
-    warn_of_sensors(report, stack)
+    warn_of_sensors(report, sensor_changes(stack))
     add_map(
         report, f"{day_text(dates[peak[2]])}, the date with the highest mean", peak[0], ramp_for(stack.unit), peak[1]
     )
@@ -63,12 +63,9 @@ def time_stack_report(stack: Stack, years: np.ndarray, figures: np.ndarray, peak
 
 
 def _draw_means(stack: Stack, means: np.ndarray, figure: Figure) -> None:
-    axes, times = figure.subplots(), stack.times
-    step = step_of(np.unique(stack.dates)).astype("timedelta64[s]")
-    breaks = np.flatnonzero(np.diff(times) > 1.5 * step) + 1
+    axes, step_days = figure.subplots(), step_of(np.unique(stack.dates)).astype("timedelta64[D]").astype(int)
     dots = {"marker": "o", "markersize": 2.5} if len(stack) < 400 else {"linewidth": 0.9}
-    axes.plot(np.insert(times, breaks, times[breaks]), np.insert(means, breaks, np.nan), **dots)
-    for change in sensor_changes(stack)[:3]:
-        axes.axvline(change.date, color="#6b7683", linestyle=":")
+    axes.plot(*with_gaps(stack.times, means, 1.5 * step_days), **dots)
+    mark_sensor_changes(axes, [(change.date, change.after) for change in sensor_changes(stack)[:4]])
     axes.set(ylabel=stack.unit)
     axes.grid(axis="y")

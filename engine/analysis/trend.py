@@ -5,7 +5,6 @@ from __future__ import annotations
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -16,22 +15,20 @@ import numpy as np
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
 from ..io.blocks import Block, cut_space, run_blocks
-from ..io.description import counted, describe, stack_tags, variable_text
+from ..io.description import describe
 from ..io.grid import Extent
 from ..io.opening import StackInput, open_raster, open_series
-from ..io.seasons import water_year
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
-from ..io.writer import NO_CLASS, StackWriter
+from ..io.writer import NO_CLASS, StackWriter, Writers
 from ..io.zones import ZoneInput, read_zones
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .kendall import FEWEST_VALUES, false_discovery_threshold, mann_kendall
 from .legends import MIN_OBSERVED, TREND_CLASSES, YEARLY_STATISTICS
-from .period_report import warn_of_sensors
-from .period_values import Reduction, observed_only, usable_periods
-from .periods import month_of, months_left_out, months_text, read_months, season_months, split_periods
+from .period_values import observed_only
 from .trend_report import Findings, trend_report
+from .trend_years import Yearly, yearly_values
 from .zones import ZoneCover, zones_on
 
 _TESTED = ("slope", "tau", "p")
@@ -91,22 +88,21 @@ def trend(
         Staging([output, classes, report], [*stack.files, *(outlines.files if outlines else ())]) as staging,
         tempfile.TemporaryDirectory(prefix="nivalis-") as folder,
     ):
-        yearly = _yearly(stack, months, statistic, min_observed, snow_above, min_years, Path(folder), progress)
+        reducing = progress.part(0.05, 0.4)
+        yearly = yearly_values(stack, months, statistic, min_observed, snow_above, min_years, Path(folder), reducing)
         tested = Path(folder, "tested.tif")
         p_counts, regional = _test(yearly, min_years, tested, progress.part(0.4, 0.85))
         threshold = false_discovery_threshold(list(p_counts), alpha, list(p_counts.values())) if fdr else alpha
         work = partial(_classified, open_raster(tested), threshold, stable_slope, cover)
         units = [f"{yearly.stack.unit}/year" if yearly.stack.unit else "per year", "", "", ""]
         areas, zone_areas = np.zeros(_CLASSES), np.zeros((len(cover.names) if cover else 0, _CLASSES))
-        with ExitStack() as files:
-            writer = files.enter_context(StackWriter(staging[output], stack.grid, [*_TESTED, "class"], units))
-            if classes:
-                coded = files.enter_context(StackWriter(staging[classes], stack.grid, ["class"], classes=TREND_CLASSES))
+        with Writers(staging, stack.grid) as files:
+            write = files.open(output, [*_TESTED, "class"], units)
+            write_classes = files.open(classes, ["class"], classes=TREND_CLASSES)
             blocks = cut_space(open_raster(tested), 96)
             for block, (values, whole, by_zone) in run_blocks(work, blocks, progress.part(0.85, 0.95)):
-                writer.write(values, block)
-                if classes:
-                    coded.write(np.nan_to_num(values[3], nan=NO_CLASS), block)
+                write(values, block)
+                write_classes(np.nan_to_num(values[3], nan=NO_CLASS), block)
                 areas, zone_areas = areas + whole, zone_areas + by_zone
         if not areas.any():
             raise InputError(
@@ -116,7 +112,6 @@ def trend(
         unadjusted = sum(count for p, count in p_counts.items() if p <= alpha) / max(1, p_counts.total())
         findings = Findings(yearly.what, yearly.stack.unit, yearly.years, regional, areas, by_name, unadjusted)
         summary = trend_report(findings, staging[output], stack, alpha, threshold if fdr else None)
-        warn_of_sensors(summary, stack)
         summary.omissions += [*series.left_out, *yearly.left_out]
         summary.inputs = {"Stack": stack.label, "Holds": describe(stack)}
         summary.parameters = {"Yearly value": yearly.what, "Minimum observed share": min_observed}
@@ -127,63 +122,7 @@ def trend(
     return Trend(summary, len(yearly.years), float(shares[0]), float(shares[4]), float(shares[2]))
 
 
-@dataclass(frozen=True)
-class _Yearly:
-    stack: Stack
-    years: np.ndarray
-    what: str
-    left_out: Sequence[tuple[str, str]] = ()
-
-
-def _yearly(
-    stack: Stack,
-    months: str | Sequence[int] | None,
-    statistic: str,
-    min_observed: float,
-    snow_above: float,
-    min_years: int,
-    folder: Path,
-    progress: Progress,
-) -> _Yearly:
-    """One band a year: the stack's own, or its statistic in a temporary file."""
-    if months and np.all(np.diff(stack.dates) >= np.timedelta64(28, "D")):
-        # Of monthly or seasonal values, the chosen months may leave just one a year.
-        chosen = np.flatnonzero(np.isin(month_of(stack.dates), read_months(months)))
-        stack = stack.select(chosen) if chosen.size else stack
-    dates, lat, name = stack.dates, stack.grid.centre_lonlat[1], variable_text(stack) or "value"
-    elapsed = np.rint((dates - dates[0]).astype(int) / 365.25).astype(int)
-    if np.all(np.diff(elapsed) > 0) and (not months or np.isin(month_of(dates), read_months(months)).all()):
-        if statistic == "snow_days":
-            raise InputError(f"{stack.label} has one value a year, which gives no days with snow. Choose the mean.")
-        # A value dated by the first of an autumn month stands for the winter that follows.
-        opening = dates[0] == dates[0].astype("datetime64[M]")
-        first = int(water_year(dates[0], lat)) if opening and lat >= 0 else dates[0].item().year
-        _refuse_few(stack, dates.size, min_years)
-        return _Yearly(stack, first + elapsed, name)
-    season = season_months(dates, lat, months)
-    periods, sparse = usable_periods(stack, split_periods(dates, lat, "water_year", season), min_observed)
-    _refuse_few(stack, len(periods), min_years)
-    reduction, path = Reduction(stack, periods, min_observed, snow_above), folder / "yearly.tif"
-    unit = "days" if statistic == "snow_days" else stack.unit
-    with StackWriter(path, stack.grid, [one.start for one in periods], unit, tags=stack_tags(stack)) as writer:
-        work = partial(reduction.values, [statistic])
-        for block, values in run_blocks(work, reduction.blocks(), progress.part(0.05, 0.4)):
-            writer.write(values[statistic], block)
-    what = "number of days with snow" if statistic == "snow_days" else f"{statistic} {name}"
-    sparse += [] if months else months_left_out(dates, season)
-    years = np.array([period.water_year for period in periods])
-    return _Yearly(open_raster(path), years, f"{what} ({months_text(season)})", sparse)
-
-
-def _refuse_few(stack: Stack, years: int, min_years: int) -> None:
-    if years < min_years:
-        raise InputError(
-            f"{stack.label} gives {counted(years, 'year')} with enough dates, but a trend needs {min_years}. "
-            "Add years, or choose the months that every year has."
-        )
-
-
-def _test(yearly: _Yearly, min_years: int, path: Path, progress: Progress) -> tuple[Counter[float], np.ndarray]:
+def _test(yearly: Yearly, min_years: int, path: Path, progress: Progress) -> tuple[Counter[float], np.ndarray]:
     """Write slope, tau and p. Hands back how often each p occurs, and the yearly mean of the cells without gaps."""
     stack, count = yearly.stack, len(yearly.years)
     p_counts: Counter[float] = Counter()

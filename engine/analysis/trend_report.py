@@ -15,6 +15,7 @@ from ..io.seasons import water_year
 from ..io.stack import Stack
 from ..report.builder import Report, shown
 from ..report.maps import add_map
+from ..report.series import mark_sensor_changes, warn_of_sensors
 from .kendall import mann_kendall
 from .legends import TREND_CLASSES
 
@@ -52,6 +53,7 @@ def trend_report(found: Findings, raster: Path, stack: Stack, alpha: float, thre
     )
     if len(years) < _SHORT_RECORD_YEARS:
         report.caution(f"With {len(years)} years, only a very steady trend can be significant, and slopes are rough.")
+    warn_of_sensors(report, sensor_changes(stack))
     add_map(report, "Class of trend", raster, TREND_CLASSES, 3)
     add_map(report, "Theil-Sen slope", raster, DIFFERENCE)
     labels = [entry.label for entry in TREND_CLASSES.classes]
@@ -90,9 +92,8 @@ def _draw_years(found: Findings, line: np.ndarray, stack: Stack, figure: Figure)
     values[found.years - every[0]] = found.regional
     axes.plot(every, values, marker="o", markersize=4, label="Yearly mean")
     axes.plot(found.years, line, label="Theil-Sen line")
-    for change in sensor_changes(stack)[:3]:
-        year = water_year(change.date, stack.grid.centre_lonlat[1])
-        axes.axvline(year - 0.5, color="#6b7683", linestyle=":", label=f"{change.after} begins")
+    lat, changes = stack.grid.centre_lonlat[1], sensor_changes(stack)[:4]
+    mark_sensor_changes(axes, [(water_year(change.date, lat) - 0.5, change.after) for change in changes])
     axes.set(xlabel="Year", ylabel=found.unit)
     axes.locator_params(axis="x", integer=True)
     axes.grid(axis="y")

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.periods import month_of
 from ..errors import InputError
 from ..io.grid import Grid, Window
-from ..io.seasons import water_year
+from ..io.seasons import month_of, water_year
 from ..io.stack import Stack
 from ..progress import Progress
 from .archive import Archive, Pairs

@@ -9,9 +9,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from ..analysis.periods import month_of, months_text
+from ..analysis.periods import months_text
 from ..errors import InputError
 from ..io.description import SensorChange, counted, day_text, period_text
+from ..io.seasons import month_of
 from ..io.tables.reading import read_table
 from ..io.tables.source import Reading, TableInput
 from ..progress import SILENT, Progress

@@ -9,13 +9,14 @@ from datetime import date
 
 import numpy as np
 
-from ..analysis.periods import month_of, season_months
+from ..analysis.periods import season_months
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
 from ..io.band import Band
 from ..io.description import counted, quantity_of
 from ..io.grid import Extent, Grid, Window
 from ..io.opening import StackInput, open_series
+from ..io.seasons import month_of
 from ..io.stack import Stack
 from ..progress import SILENT, Progress
 

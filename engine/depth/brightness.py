@@ -81,7 +81,7 @@ class Brightness:
         together = min(days_together, len(self.days)) if first.source.tile[0] <= _CHEAP_TILE_ROWS else 1
         windows = [block.window for block in cut_space(Stack(self.grid, (first,)), per_day * together)]
         fitting = resources().block_bytes // (per_day * windows[0].height * windows[0].width)
-        step = max(1, min(fitting, -(-len(self.days) // resources().workers)))
+        step = max(1, min(fitting, -(-len(self.days) // resources().lanes)))
         runs = [range(start, min(start + step, len(self.days))) for start in range(0, len(self.days), step)]
         return [(window, runs) for window in windows]
 

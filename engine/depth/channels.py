@@ -15,7 +15,7 @@ from ..io.duplicates import file_of
 from ..io.products.microwave import EVENING, MORNING
 from ..io.stack import Stack
 from ..progress import Progress
-from .recoding import sampled_values
+from .sampled import sampled_values
 
 KELVINS = (50.0, 350.0)
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.grid import Grid
-from ..io.opening import StackInput, open_stack
+from ..io.opening import StackInput, open_stack, single_band
+from ..io.recoding import recoded
 from ..io.stack import Stack
-from .recoding import recoded, sampled_values, single_band
+from .sampled import sampled_values
 
 # MOD44B's water and fill, and the no-data value that exports of it often leave undeclared.
 _VEGETATION_FLAGS = (200, 253, 255)
@@ -67,11 +68,3 @@ def _snow(label: str, values: np.ndarray) -> np.ndarray:
             "and 2 for cloud. Reclassify it."
         )
     return values
-
-
-def latest_masks(masks: Stack, dates: np.ndarray, days: int) -> np.ndarray:
-    """For each date the index of the newest mask that is at most `days` old, or −1. An undated mask serves all."""
-    if not masks.is_dated:
-        return np.zeros(len(dates), int)
-    newest = np.searchsorted(masks.dates, dates, "right") - 1
-    return np.where(dates - masks.dates[newest] <= np.timedelta64(days, "D"), newest, -1)

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, pairwise
 
 import numpy as np
 
 from ..analysis.terrain import terrain_on
-from ..io.blocks import run_blocks
+from ..io.blocks import resources, run_blocks
 from ..io.grid import Grid, Window
 from ..io.lattice import near_lonlat
-from ..io.opening import StackInput
+from ..io.opening import StackInput, open_raster
 from ..io.stack import Stack
 from ..io.tables.source import TableInput, table_files
 from ..progress import Progress
 from .fractions import vegetation_percent
 from .land_cover import open_land_cover
-from .recoding import single_band
 
 COVER, FOREST = "cover_class", "forest"
 POSITION, TERRAIN = ("lon", "lat"), ("elevation", "slope", "aspect")
@@ -74,6 +74,16 @@ class Ground:
             found.update(zip(TERRAIN, (elevation, slope, aspect), strict=True))
         return {name: values for name, values in found.items() if name in names}
 
+    def by_window(
+        self, names: Collection[str], windows: Sequence[Window], progress: Progress
+    ) -> Iterator[dict[str, np.ndarray]]:
+        """What `read` gives for each. There may be only one, so each is read in a strip for every core."""
+        strips = [_strips(window, resources().lanes) for window in windows]
+        results = run_blocks(partial(self.read, names), [strip for own in strips for strip in own], progress)
+        for own in strips:
+            parts = [layers for _, layers in islice(results, len(own))]
+            yield {name: np.concatenate([layers[name] for layers in parts]) for name in parts[0]}
+
     def at_cells(
         self, names: Collection[str], rows: np.ndarray, cols: np.ndarray, progress: Progress
     ) -> dict[str, np.ndarray]:
@@ -90,15 +100,15 @@ class Ground:
         return found
 
 
+def _strips(window: Window, most: int) -> list[Window]:
+    edges = sorted({window.height * part // most for part in range(most + 1)})
+    return [window._replace(row=window.row + top, height=bottom - top) for top, bottom in pairwise(edges)]
+
+
 def _in_patch(ground: Ground, names: Collection[str], cells: tuple[np.ndarray, np.ndarray]) -> dict[str, np.ndarray]:
     rows, cols = cells
-    window = window_around(rows, cols)
+    window = Window.around(rows, cols)
     return {name: values[rows - window.row, cols - window.col] for name, values in ground.read(names, window).items()}
-
-
-def window_around(rows: np.ndarray, cols: np.ndarray) -> Window:
-    top, left = int(rows.min()), int(cols.min())
-    return Window(top, left, int(rows.max()) - top + 1, int(cols.max()) - left + 1)
 
 
 def open_ground(ancillary: Ancillary, grid: Grid) -> Ground:
@@ -107,7 +117,7 @@ def open_ground(ancillary: Ancillary, grid: Grid) -> Ground:
     inputs: dict[str, str] = {}
     terrain, opened = None, []
     if ancillary.dem is not None:
-        dem = single_band(ancillary.dem, "a DEM")
+        dem = open_raster(ancillary.dem)
         opened.append(dem.on(grid))
         # A shore cell that is mostly sea still has its land's terrain.
         terrain, inputs["DEM"] = terrain_on(dem, grid, min_coverage=0.01), dem.label

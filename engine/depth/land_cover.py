@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ..errors import InputError
+from ..io.description import listed
 from ..io.grid import Grid
-from ..io.opening import StackInput
+from ..io.opening import StackInput, single_band
+from ..io.recoding import recoded
 from ..io.stack import Stack
-from ..io.tables.reading import read_table
 from ..io.tables.source import TableInput
-from .recoding import recoded, sampled_values, single_band
+from .sampled import sampled_values
 from .words import CLASS_TABLE, Cover
 
 Legend = dict[int, float]  # code -> `Cover`, or NaN for no data
@@ -40,7 +43,7 @@ class LandCover:
 def open_land_cover(source: StackInput, grid: Grid, table: TableInput | None = None, legend: str = "auto") -> LandCover:
     """Codes become classes first, so that five kinds of forest outvote one of grass."""
     stack = single_band(source, "land cover")
-    legends = read_legends(table or CLASS_TABLE)
+    legends = _built_in_legends() if table is None else read_legends(table)
     if legend == "auto" or len(legends) == 1:
         legend = _evident_legend(stack, grid, legends, own_table=table is not None)
     elif legend not in legends:
@@ -53,12 +56,24 @@ def open_land_cover(source: StackInput, grid: Grid, table: TableInput | None = N
 
 def read_legends(source: TableInput) -> dict[str, Legend]:
     """A table with the columns `code` and `class`, and `legend` if it holds several."""
+    from ..io.tables.reading import read_table
+
     table = read_table(source)
     codes, words = table.numbers(table.column("code")), table.text(table.column("class"))
     names = table.text(column) if (column := table.named("legend")) else ["user's"] * len(table)
+    return _legends(zip(table.lines, names, codes, words, strict=True), table.label)
+
+
+def _built_in_legends() -> dict[str, Legend]:
+    """Not by `read_table`, which needs pandas: importing that takes longer than a small map."""
+    rows = enumerate(csv.DictReader(CLASS_TABLE.read_text("utf-8").splitlines()), 2)
+    return _legends(((line, row["legend"], float(row["code"]), row["class"]) for line, row in rows), CLASS_TABLE.name)
+
+
+def _legends(rows: Iterable[tuple[int, str, float, str]], label: str) -> dict[str, Legend]:
     legends: dict[str, Legend] = defaultdict(dict)
-    for line, name, code, word in zip(table.lines, names, codes, words, strict=True):
-        where, cover = f"Line {line} of {table.label}", _CLASSES.get(re.sub("[^a-z]", "", word.lower()))
+    for line, name, code, word in rows:
+        where, cover = f"Line {line} of {label}", _CLASSES.get(re.sub("[^a-z]", "", word.lower()))
         if not (0 <= code <= MOST_CODE and code % 1 == 0):
             raise InputError(f"{where} has the code {code:g}. Codes are whole numbers from 0 to {MOST_CODE:,}.")
         if cover is None:
@@ -68,7 +83,7 @@ def read_legends(source: TableInput) -> dict[str, Legend]:
             raise InputError(f"{where} repeats the code {code:g}. Give each code of a legend one row.")
         legends[name.lower()][int(code)] = cover
     if not legends:
-        raise InputError(f"{table.label} has no rows. {_ADVICE}")
+        raise InputError(f"{label} has no rows. {_ADVICE}")
     return legends
 
 
@@ -77,7 +92,9 @@ def _evident_legend(stack: Stack, grid: Grid, legends: dict[str, Legend], own_ta
     stack.on(grid)
     codes: set[float] = set()
     for part in (stack.clipped(grid.extent), stack):
-        codes |= set(np.unique(sampled_values(part)).tolist())
+        values = sampled_values(part)
+        # Neighbours mostly share a code, and sorting only the first of each run is much faster.
+        codes |= set(np.unique(values[values != np.append(np.float32(np.nan), values[:-1])]).tolist())
         fitting = [name for name, legend in legends.items() if codes <= set(legend)]
         if len(fitting) < 2:
             break
@@ -118,4 +135,4 @@ def _unknown_codes(label: str, codes: list[float], legend: str) -> InputError:
 
 
 def _listed(codes: list[float]) -> str:
-    return ", ".join(f"{code:g}" for code in codes[:12]) + (f" and {len(codes) - 12} more" if len(codes) > 12 else "")
+    return listed((f"{code:g}" for code in codes), 12)

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, date_spans, day_text, missing_dates, period_text, sensor_changes
+from ..io.description import counted, date_spans, day_text, listed, missing_dates, period_text, sensor_changes
 from ..io.legend import AMOUNT
+from ..io.seasons import month_of
 from ..io.stack import Stack
 from ..report.builder import Report
 from ..report.maps import add_map
+from ..report.series import warn_of_sensors
 from .brightness import Brightness
 from .ground import COVER, FOREST, Ground
 from .retrieval import Retrieval, Retrieved
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 _CODES = max(SNOW_FREE) + DOUBTED + 1
 _TITLES = {"chang": "Chang's formula", "foster": "Foster's formula", "model": "the model"}
-# A test repeats this count from the real files.
+# Stations that the tree rejects, of those with 5 cm or more, in the US on 1 February 2014.
 KNOWN_OMISSION = (114, 244)
 
 
@@ -130,7 +132,7 @@ def _screen_cautions(report: Report, retrieval: Retrieval, brightness: Brightnes
         lacking[tuple(channel for channel in SCREEN_CHANNELS if channel not in day.channels)].append(day.date)
     for channels, dates in lacking.items():
         tests = skipped_tests([channel for channel in SCREEN_CHANNELS if channel not in channels])
-        days = f" on {', '.join(date_spans(np.array(dates))[:5])}" if len(lacking) > 1 else ""
+        days = f" on {listed(date_spans(np.array(dates)), 5)}" if len(lacking) > 1 else ""
         instead = " Scattering was judged by 19H − 37H instead." if "scattering" in tests else ""
         if tests:
             report.caution(
@@ -150,15 +152,12 @@ def _data_cautions(report: Report, brightness: Brightness, ground: Ground) -> No
         )
     if "evening" in brightness.halves:
         report.caution("The evening pass sees more wet snow than the morning's, and wet snow looks like none.")
-    for change in sensor_changes(brightness.stack)[:3]:
-        report.caution(f"{change.after} follows {change.before} on {day_text(change.date)}; depths may step there.")
+    warn_of_sensors(report, sensor_changes(brightness.stack))
     if brightness.incomplete_days:
         report.caution(f"Left out for a missing channel: {counted(brightness.incomplete_days, 'day')}.")
     report.omissions += brightness.left_out
     if brightness.dated and (missing := missing_dates(brightness.stack)).size:
-        spans = date_spans(missing)
-        more = f" and {len(spans) - 10:,} more" if len(spans) > 10 else ""
-        report.left_out(", ".join(spans[:10]) + more, "There are no brightness temperatures, and so no band.")
+        report.left_out(listed(date_spans(missing), 10), "There are no brightness temperatures, and so no band.")
 
 
 def _add_counts(report: Report, brightness: Brightness, tally: Tally) -> None:
@@ -216,7 +215,7 @@ def _add_model(report: Report, model: Model, screened: bool, brightness: Brightn
     if not 2 / 3 < cell_m / brightness.grid.cell_size_m < 1.5:
         report.caution(f"The model learned from cells of {cell_m / 1000:.3g} km; its skill on this grid is untested.")
     if (months := settings.get("months")) and brightness.dated:
-        strange = ~np.isin(brightness.dates.astype("datetime64[M]").astype(int) % 12 + 1, months)
+        strange = ~np.isin(month_of(brightness.dates), months)
         if strange.any():
             report.caution(f"The model saw no station in the month of {counted(int(strange.sum()), 'mapped day')}.")
     add_card(report, model)

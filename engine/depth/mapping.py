@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -14,17 +13,17 @@ import numpy as np
 from ..errors import InputError, ModelError
 from ..io.blocks import Block, run_blocks
 from ..io.description import stack_tags
-from ..io.grid import Extent, Window
+from ..io.grid import Extent
 from ..io.legend import TRAINING_RANGE
 from ..io.opening import StackInput
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
-from ..io.writer import NO_CLASS, StackWriter
+from ..io.writer import NO_CLASS, Writers
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .brightness import Brightness
 from .channels import Selection
-from .fractions import latest_masks, snow_fraction
+from .fractions import snow_fraction
 from .ground import COVER, FOREST, SOURCES, Ancillary, Ground, open_ground
 from .map_report import Tally, map_report
 from .opening import open_brightness
@@ -86,22 +85,18 @@ def map_snow_depth(
     grid, labels = shown.grid, list(shown.dates) if shown.dated else ["depth"]
     tally = Tally.empty(len(labels))
     with Staging([output, reasons, outside, report], inputs) as staging:
-        with ExitStack() as opened:
-            tags = stack_tags(shown.stack)
-            styles = (
-                (output, {"unit": "cm", "variable": "depth", "tags": tags}),
-                (reasons, {"classes": REASONS, "variable": "reason"}),
-                (outside, {"classes": TRAINING_RANGE, "variable": "outside"}),
-            )
-            writers = [
-                opened.enter_context(StackWriter(staging[path], grid, labels, **style)) if path else None
-                for path, style in styles
-            ]
-            for block, found in _retrieved(retrieval, brightness, ground, masks, memory_days, progress.part(0.1, 0.95)):
-                skipped = max(0, lead - block.bands.start)
-                if skipped < len(block.bands):
-                    block = Block(block.window, range(block.bands.start + skipped - lead, block.bands.stop - lead))
-                    _keep(found.from_day(skipped), block, writers, tally)
+        with Writers(staging, grid) as files:
+            write_depth = files.open(output, labels, "cm", variable="depth", tags=stack_tags(shown.stack))
+            write_reasons = files.open(reasons, labels, classes=REASONS, variable="reason")
+            write_outside = files.open(outside, labels, classes=TRAINING_RANGE, variable="outside")
+            blocks = _retrieved(retrieval, brightness, ground, masks, memory_days, progress.part(0.1, 0.95))
+            for block, found in _without_lead(blocks, lead):
+                tally.add(block.bands, found)
+                write_depth(found.depth_cm, block)
+                write_reasons(found.reasons, block)
+                if outside and found.outside is not None:
+                    retrieved = found.reasons == np.uint8(Reason.RETRIEVED)
+                    write_outside(np.where(retrieved, found.outside, np.uint8(NO_CLASS)), block)
         if not tally.observed:
             raise InputError(
                 f"{shown.stack.label} has no observation in the area and period: every cell lies in a gap between "
@@ -167,10 +162,12 @@ def _require_predictors(retrieval: Retrieval, ground: Ground) -> None:
 def _snow_masks(source: StackInput | None, brightness: Brightness, memory_days: int) -> list[Stack | None]:
     if source is None:
         return [None] * len(brightness.days)
+    from ..analysis.sampling import bands_on
+
     masks = snow_fraction(source, brightness.grid)
     if not brightness.dated and len(masks) == 1:
         return [masks]
-    newest = latest_masks(masks, brightness.dates, memory_days)
+    newest = bands_on(masks, brightness.dates, memory_days)
     if np.all(newest < 0):
         raise InputError(
             f"{masks.label} has no snow cover mask for any of the days mapped, or up to {memory_days} days before one. "
@@ -192,12 +189,10 @@ def _retrieved(
     names = {*retrieval.predictors, COVER}
     # Without tree cover, the land cover's own class tells dense forest, and spares reading it a second time.
     names |= {FOREST} if retrieval.screened and "tree_cover" in ground.names else set()
-    windows: list[Window] = [window for window, _ in parts]
-    layers = run_blocks(partial(ground.read, names), windows, replace(progress, on_fraction=SILENT.on_fraction))
-    for number, ((window, static), (_, runs)) in enumerate(zip(layers, parts, strict=True)):
+    layers = ground.by_window(names, [window for window, _ in parts], progress.quiet)
+    for ((window, runs), share), static in zip(progress.parts(parts), layers, strict=True):
         memory = SnowMemory.empty(memory_days, window.shape)
         items = [Days(brightness.select(run), masks[run.start : run.stop]) for run in runs]
-        share = progress.part(number / len(parts), (number + 1) / len(parts))
         for (days, found), run in zip(run_blocks(partial(retrieval, window, static), items, share), runs, strict=True):
             if memory_days and len(brightness.days) > 1:
                 for when, why, depth_cm in zip(days.brightness.dates, found.reasons, found.depth_cm, strict=True):
@@ -205,12 +200,9 @@ def _retrieved(
             yield Block(window, run), found
 
 
-def _keep(found: Retrieved, block: Block, writers: list[StackWriter | None], tally: Tally) -> None:
-    tally.add(block.bands, found)
-    depth, reasons, outside = writers
-    if depth:
-        depth.write(found.depth_cm, block)
-    if reasons:
-        reasons.write(found.reasons, block)
-    if outside and found.outside is not None:
-        outside.write(np.where(found.reasons == np.uint8(Reason.RETRIEVED), found.outside, np.uint8(NO_CLASS)), block)
+def _without_lead(blocks: Iterator[tuple[Block, Retrieved]], lead: int) -> Iterator[tuple[Block, Retrieved]]:
+    """Without the first `lead` days, and counted from the one after them."""
+    for (window, days), found in blocks:
+        if days.stop > lead:
+            first = max(days.start, lead)
+            yield Block(window, range(first - lead, days.stop - lead)), found.from_day(first - days.start)

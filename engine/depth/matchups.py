@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..analysis.station_records import checked_records
 from ..errors import InputError
 from ..io.blocks import run_blocks
 from ..io.description import counted, period_text
 from ..io.grid import Window
-from ..io.tables.checks import refuse_wrong_units, screen
 from ..io.tables.observations import Observations
 from ..progress import Progress
 from .brightness import Brightness
-from .ground import COVER, FOREST, Ground, window_around
+from .ground import COVER, FOREST, Ground
 from .screen import grody
 
 MOST_SAMPLES = 5_000_000
@@ -52,9 +52,7 @@ def match(
     progress: Progress,
 ) -> Matchups:
     """The records that have a believable depth and the `features`."""
-    refuse_wrong_units(observations)
-    columns = ["station", "date", "lon", "lat", "depth_cm"]
-    checked = screen(observations.frame.filter([*columns, "mflag", "qflag"])).frame[columns]
+    checked = checked_records(observations).frame[["station", "date", "lon", "lat", "depth_cm"]]
     frame, left_out = checked.rename(columns={"lon": "station_lon", "lat": "station_lat"}), []
 
     def keep(rows: np.ndarray | pd.Series, why: str) -> None:
@@ -73,7 +71,7 @@ def match(
         raise InputError(f"{observations.label} has over {MOST_SAMPLES:,} records on these days. Shorten the period.")
     grid = brightness.grid
     frame["row"], frame["col"] = np.floor(grid.position(frame.station_lon.to_numpy(), frame.station_lat.to_numpy()))
-    inside = frame.row.between(0, grid.height - 1) & frame.col.between(0, grid.width - 1)
+    inside = grid.holds(frame.row.to_numpy(), frame.col.to_numpy())
     keep(inside, f"They lie outside {brightness.stack.label}; are longitude and latitude the right way round?")
     frame = frame.astype({"row": int, "col": int})
     frame = frame.assign(**_brightness_at(frame, brightness, progress.part(0, 0.6)))
@@ -97,13 +95,13 @@ def _brightness_at(frame: pd.DataFrame, brightness: Brightness, progress: Progre
     rows, cols = frame.row.to_numpy(), frame.col.to_numpy()
     days = np.searchsorted(brightness.dates, frame.date.to_numpy("datetime64[D]"))
     used, days = np.unique(days, return_inverse=True)
-    bounds = window_around(rows, cols)
+    bounds = Window.around(rows, cols)
     brightness = replace(brightness.select(used), grid=brightness.grid.part(bounds))
     rows, cols = rows - bounds.row, cols - bounds.col
     items = []
     for window, runs in brightness.cut(0):
         down, across = rows - window.row, cols - window.col
-        within = np.flatnonzero((down >= 0) & (down < window.height) & (across >= 0) & (across < window.width))
+        within = np.flatnonzero(brightness.grid.part(window).holds(down, across))
         for run in runs:
             at = within[(days[within] >= run.start) & (days[within] < run.stop)]
             if at.size:

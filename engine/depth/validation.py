@@ -87,9 +87,7 @@ def compare_learners(
     for name in progress.over(replace(recipe, learner="best").candidates):
         learners = {part: recipe.untuned(name, part) for part in recipe.parts(some, cover[rows])}
         depths = found[learners[None].title] = np.full(len(samples), np.nan)
-        depths[rows] = refit_estimates(
-            learners, some, cover[rows], folds[rows], Progress(is_cancelled=progress.is_cancelled)
-        )
+        depths[rows] = refit_estimates(learners, some, cover[rows], folds[rows], progress.quiet)
     return found
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from .band import Band
+from .coarsening import VALUES_PER_READ
 from .description import date_spans
 from .duplicates import LeftOut
 from .grid import Grid, Window
@@ -19,7 +20,6 @@ from .stack import Stack, as_time
 Daily = Literal["auto", "mean", "sum", "minimum", "maximum", "keep"]
 
 _COMBINE = {"mean": np.add, "sum": np.add, "minimum": np.minimum, "maximum": np.maximum}
-_VALUES_PER_READ = 4_000_000
 _HOUR = np.timedelta64(1, "h")
 
 
@@ -46,7 +46,7 @@ class DailySource:
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
         wanted, per_day = self.steps[list(indexes)].ravel(), self.steps.shape[1]
         days = np.empty((len(indexes), *window.shape), np.float32)
-        at_once = max(1, _VALUES_PER_READ // (window.height * window.width))
+        at_once = max(1, VALUES_PER_READ // (window.height * window.width))
         for start in range(0, wanted.size, at_once):
             for place, plane in enumerate(self.hourly.read(window, wanted[start : start + at_once]), start):
                 day, step = divmod(place, per_day)

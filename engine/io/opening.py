@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 import numpy as np
 
@@ -42,27 +43,19 @@ def open_raster(source: StackInput) -> Stack:
     return source if isinstance(source, Stack) else Stack.of(gather(source, dated=False).bands)
 
 
-def open_stack(
-    source: StackInput,
-    variable: str | None = None,
-    *,
-    prefer: Sequence[str] = (),
-    unit: str | None = None,
-    day: date | None = None,
-    start: date | None = None,
-    end: date | None = None,
-    daily: Daily = "auto",
-    progress: Progress = SILENT,
-) -> Stack:
-    """One variable; if it has dates, with one band for each, in order. What is left out is a warning of `progress`.
+def single_band(source: StackInput, what: str) -> Stack:
+    """`what` names it in the refusal, as in `a DEM`."""
+    stack = open_raster(source)
+    if len(stack) != 1:
+        raise InputError(f"{stack.label} has {len(stack)} bands, but {what} has one. Save that band on its own.")
+    return stack
 
-    Of several variables it takes `variable`, else the first of `prefer` that is there; either may be a name or a
-    quantity such as `swe`. `unit` and `day` are the user's word for what the file holds; convert with `Stack.in_unit`.
-    Hourly values become daily ones as `daily` says.
-    """
-    series = open_series(
-        source, variable, prefer=prefer, unit=unit, day=day, start=start, end=end, daily=daily, progress=progress
-    )
+
+def open_stack(
+    source: StackInput, variable: str | None = None, *, progress: Progress = SILENT, **options: Any
+) -> Stack:
+    """The stack of `open_series`, whose options it takes. What is left out is a warning of `progress`."""
+    series = open_series(source, variable, progress=progress, **options)
     _warn(series.left_out, progress)
     return series.stack
 
@@ -79,7 +72,12 @@ def open_series(
     daily: Daily = "auto",
     progress: Progress = SILENT,
 ) -> Series:
-    """`open_stack`, with what was left out handed back for a report."""
+    """One variable; if it has dates, with one band for each, in order.
+
+    Of several variables it takes `variable`, else the first of `prefer` that is there; either may be a name or a
+    quantity such as `swe`. `unit` and `day` are the user's word for what the file holds; convert with `Stack.in_unit`.
+    Hourly values become daily ones as `daily` says.
+    """
     if start and end and start > end:
         raise InputError(f"The period starts on {start}, after its end on {end}. Swap them.")
     found = _gathered(source, progress, start, end)
@@ -95,18 +93,11 @@ def open_series(
     return Series(stack, tuple(found.left_out))
 
 
-def open_stacks(
-    source: StackInput,
-    *,
-    start: date | None = None,
-    end: date | None = None,
-    daily: Daily = "auto",
-    progress: Progress = SILENT,
-) -> dict[str, Stack]:
+def open_stacks(source: StackInput, *, progress: Progress = SILENT) -> dict[str, Stack]:
     """Every variable by its name, each as `open_stack` gives it."""
-    found = _gathered(source, progress, start, end)
+    found = _gathered(source, progress)
     stacks = {
-        name: _series(source, bands, found.left_out, (start, end), daily, progress)
+        name: _series(source, bands, found.left_out, (None, None), "auto", progress)
         for name, bands in _variables(found, undated_too=True).items()
     }
     _warn(list(dict.fromkeys(found.left_out)), progress)

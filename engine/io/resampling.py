@@ -53,18 +53,16 @@ def at_positions(
 ) -> np.ndarray:
     """Values at fractional positions, shape (count, points). A point in an unknown cell is unknown."""
     values = np.full((count, rows.size), np.nan, np.float32)
-    pending = [np.flatnonzero((rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width))]
+    pending = [np.flatnonzero(grid.holds(rows, cols))]
     while pending:
         points = pending.pop()
         if not points.size:
             continue
         down, across = rows[points], cols[points]
-        top, left = int(down.min()), int(across.min())
-        window = Window(top, left, int(down.max()) - top + 1, int(across.max()) - left + 1)
+        window = Window.around(down, across)
         if count * window.height * window.width > max(VALUES_PER_READ, 4 * count * points.size):
-            first = (
-                down < top + window.height // 2 if window.height >= window.width else across < left + window.width // 2
-            )
+            tall = window.height >= window.width
+            first = down < window.row + window.height // 2 if tall else across < window.col + window.width // 2
             pending += [points[first], points[~first]]
             continue
         window = window.grown(1) if bilinear else window

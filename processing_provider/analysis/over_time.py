@@ -12,7 +12,11 @@ from ..parameters.values import Number, Text
 
 STACK = stack_parameters("Stack", "Dated values, such as SWE or snow depth.", ("mm", "cm", "m", "in"))
 SELECTION = (
-    Text("MONTHS", "Months", "Such as 3, 11-3 or Dec-Feb. By default, those that the stack covers well."),
+    Text(
+        "MONTHS",
+        "Months",
+        "Such as 3, 11-3 or Dec-Feb. By default all; for a yearly value, those that are well covered.",
+    ),
     EXTENT,
     Number(
         "MIN_OBSERVED",

@@ -8,7 +8,7 @@ from ...engine.depth.words import CLASS_TABLE, LEGENDS
 from ..algorithm import Given
 from ..parameters.files import File, Folder
 from ..parameters.rasters import Raster
-from ..parameters.values import Choice, Date, Text
+from ..parameters.values import Choice, Date, Names
 
 if TYPE_CHECKING:
     from ...engine.depth.channels import Selection
@@ -53,7 +53,7 @@ MORE_GROUND = (
     ),
 )
 SELECTION = (
-    Text(
+    Names(
         "SENSOR",
         "Sensor",
         "Needed where a day is there from two: one such as F17, or an order of preference such as F18,F17.",
@@ -89,5 +89,4 @@ def ancillary(given: Given) -> Ancillary:
 def selection(given: Given) -> Selection:
     from ...engine.depth.channels import Selection
 
-    sensors = tuple(filter(None, map(str.strip, (given.SENSOR or "").split(","))))
-    return Selection(given.PASS, sensors, given.START, given.END, given.DATE)
+    return Selection(given.PASS, tuple(given.SENSOR), given.START, given.END, given.DATE)

@@ -11,7 +11,7 @@ from ..algorithm import Algorithm, Given, Preview, Sample
 from ..parameters.outputs import REPORT, TableOutput, Value, model_output
 from ..parameters.rasters import Raster, layer_or_folder
 from ..parameters.tables import Table, reading_of, table_parameters, table_preview
-from ..parameters.values import Choice, Flag, Number
+from ..parameters.values import SEED, Choice, Flag, Number
 from . import inputs
 
 _QUANTITIES = (STATION, DATE, LON, LAT, DEPTH)
@@ -110,7 +110,7 @@ class TrainSnowDepth(Algorithm):
             advanced=True,
         ),
         Number("FOLDS", "Folds", "Of the validation.", default=words.FOLDS, low=2, high=50, whole=True, advanced=True),
-        Number("SEED", "Seed", "Of folds and learners.", default=0, low=0, high=2**31 - 1, whole=True, advanced=True),
+        SEED,
         *inputs.MORE_GROUND,
         *table_parameters(_QUANTITIES),
         model_output("One file with all the regressors, their training ranges and their scores."),

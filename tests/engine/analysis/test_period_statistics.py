@@ -11,6 +11,7 @@ from nivalis.engine.io.band import ArraySource, Band
 from nivalis.engine.io.blocks import using
 from nivalis.engine.io.grid import Grid
 from nivalis.engine.io.stack import Stack, as_time
+from nivalis.engine.io.writer import StackWriter
 from support.rasters import descriptions, read
 
 NORTH = Grid("EPSG:4326", 10, 61, 1, 1, 2, 3)
@@ -131,3 +132,12 @@ def test_a_table_over_the_limit_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="over 35 rows"):
         period_statistics(STACK, tmp_path / "a.tif", period="month")
     assert not any(tmp_path.iterdir())
+
+
+def test_cloud_in_a_folder_of_snow_maps_is_not_snow(tmp_path):
+    (folder := tmp_path / "maps").mkdir()
+    for day in range(1, 32):
+        with StackWriter(folder / f"snow_202407{day:02}.tif", NORTH, ["snow cover"]) as writer:
+            writer.write(np.full(NORTH.shape, 2 if day % 5 == 0 else 0))
+    table = period_statistics(folder, tmp_path / "july.tif").table
+    assert [table[name].item() for name in ("mean", "maximum", "snow_days")] == [0, 0, 0]

@@ -97,3 +97,9 @@ def test_real_march_slope_directly_and_from_monthly_means(data, tmp_path):
         assert read(tmp_path / "a.tif")[0, 43, 49] == pytest.approx(-4.734, abs=5e-4)
         assert result.report.answer.startswith("From 2000 to 2013")
         assert "DMSP F13 to DMSP F17" in result.report.cautions[0]
+
+
+def test_a_season_that_starts_in_september_is_named_for_its_spring(tmp_path):
+    starts = [np.datetime64(f"{year}-09-01") for year in range(2000, 2006)]
+    stack = Stack.from_array(np.arange(6.0), Grid("EPSG:4326", 10, 61, 1, 1, 1, 1), starts, "mm")
+    assert trend(stack, tmp_path / "trend.tif").report.answer.startswith("From 2001 to 2006")

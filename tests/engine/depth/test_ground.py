@@ -40,7 +40,7 @@ def test_the_legend_is_recognised_and_classes_are_counted_after_recoding(tmp_pat
 
 
 def test_codes_of_both_legends_need_a_choice(tmp_path):
-    with pytest.raises(InputError, match=r"\(10, 12\) occur in the legends cci and igbp"):
+    with pytest.raises(InputError, match=r"\(10 and 12\) occur in the legends cci and igbp"):
         cover_of(pixels(tmp_path, [10, 10, 12]))
     assert cover_of(tmp_path / "pixels.tif", legend="igbp") == Cover.GRASSLAND
     with pytest.raises(InputError, match="WorldCover"):
@@ -49,7 +49,7 @@ def test_codes_of_both_legends_need_a_choice(tmp_path):
 
 @pytest.mark.parametrize("legend", ["auto", "igbp"])
 def test_unknown_codes_are_listed(tmp_path, legend):
-    with pytest.raises(InputError, match=r"pixels\.tif holds .* igbp legend lacks: -5, 2\.5, 42\. .*CLASS_TABLE"):
+    with pytest.raises(InputError, match=r"pixels\.tif holds .* igbp legend lacks: -5, 2\.5 and 42\. .*CLASS_TABLE"):
         cover_of(pixels(tmp_path, [1, 2, 42, 2.5, -5], "f4"), legend=legend)
 
 

@@ -223,3 +223,13 @@ def test_every_class_at_the_papers_scale_with_globsnow_as_the_target(data, real,
     result = train_snow_depth(cells, real[0], tmp_path / "model.onnx", ancillary=real[1], folds=2)
     assert {part.name for part in result.model.card.parts} >= {"grassland", "bare", "shrubland", "forest", "farmland"}
     assert len(result.skill.frame) > 50_000 and result.rmse_cm < 0.5 * result.chang_rmse_cm
+
+
+def test_two_readings_of_one_day_are_both_learned_from(train, records):
+    day = records[records.date == "2024-02-01"]
+    morning, evening = (
+        day.assign(date="2024-02-01 06:00"),
+        day.assign(date="2024-02-01 18:00", depth_cm=day.depth_cm * 1.2),
+    )
+    once, twice = (len(train(rows).skill.frame) for rows in (morning, pd.concat([morning, evening])))
+    assert twice == 2 * once
