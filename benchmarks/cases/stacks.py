@@ -11,7 +11,8 @@ from nivalis.engine.analysis.period_statistics import period_statistics
 from nivalis.engine.analysis.terrain_predictors import terrain_predictors
 from nivalis.engine.analysis.time_stack import build_time_stack
 from nivalis.engine.analysis.trend import trend
-from nivalis.engine.analysis.zones import zonal_means, zones_on
+from nivalis.engine.analysis.zones import zones_on
+from nivalis.engine.io.blocks import cut_space, run_blocks
 from nivalis.engine.io.grid import Extent, Grid
 from nivalis.engine.io.opening import open_raster
 from nivalis.engine.io.writer import StackWriter
@@ -86,8 +87,11 @@ def prepare_zones(folder, size):
 
 
 def means_by_zone(values):
+    """The zones' weights, block by block, as the algorithms with zones use them."""
     stack = open_raster(values["INPUT"])
-    return zonal_means(stack, zones_on(read_zones(values["ZONES"]), stack.grid))
+    cover = zones_on(read_zones(values["ZONES"]), stack.grid)
+    blocks = run_blocks(lambda block: cover.weights(block.window).sums(stack.read(block.window)), cut_space(stack, 72))
+    return np.divide(*sum(np.array(sums) for _, sums in blocks))
 
 
 CASES = [

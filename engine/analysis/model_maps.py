@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 
 from ..errors import InputError, ModelError
 from ..io.blocks import cut_time, run_blocks
@@ -12,7 +11,7 @@ from ..io.grid import Extent
 from ..io.legend import QUANTITY, TRAINING_RANGE, Class, Classes, Legend
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
-from ..io.writer import StackWriter
+from ..io.writer import Write, Writers
 from ..learning.loading import load_model
 from ..learning.model import Model
 from ..learning.reporting import add_card
@@ -63,16 +62,11 @@ def apply_model(
     counts: Counter[object] = Counter()
     files: list[FilePath] = [*inputs.files, *([model.path] if model.path else [])]
     with Staging([output, probability, outside, report], files) as staging:
-        with ExitStack() as opened:
+        with Writers(staging, leading.grid) as opened:
 
-            def writer(path: FilePath | None, names: list[str], unit: str, scale: Legend) -> StackWriter | None:
-                if not path:
-                    return None
+            def writer(path: FilePath | None, names: list[str], unit: str, scale: Legend) -> Write:
                 variable, classes = names[0] if dates else "", scale if isinstance(scale, Classes) else None
-                file = StackWriter(
-                    staging[path], leading.grid, dates or names, unit, variable=variable, classes=classes
-                )
-                return opened.enter_context(file)
+                return opened.open(path, dates or names, unit, variable=variable, classes=classes)
 
             writers = [
                 writer(output, [name], card.unit, legend),
@@ -83,9 +77,8 @@ def apply_model(
             work = Mapper(model, inputs.stacks, bool(probability))
             for block, piece in run_blocks(work, blocks, progress.part(0.05, 0.95)):
                 counts.update(piece.counts)
-                for file, values in zip(writers, piece, strict=False):
-                    if file:
-                        file.write(values, block)  # type: ignore[arg-type]
+                for write, values in zip(writers, piece, strict=False):
+                    write(values, block)  # type: ignore[arg-type]
         _refuse_nonsense(model, inputs, counts)
         result = describe_map(model, inputs, counts, legend)
         add_maps(result, inputs, staging[output], staging[outside] if outside else None)

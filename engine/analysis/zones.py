@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,9 @@ from osgeo import ogr
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.areas import cell_areas_m2
-from ..io.blocks import Block, cut_time, run_blocks
 from ..io.grid import Grid, Window
 from ..io.guard import reading
-from ..io.stack import Stack
 from ..io.zones import Zones
-from ..progress import SILENT, Progress
 from .coverage import Runs, covered_runs, spread
 
 _LONGEST_EDGE_M = 5_000.0  # a straight edge bends in another CRS
@@ -40,10 +36,6 @@ class Weights:
         picked = self._picked(values)
         known = ~np.isnan(picked)
         return self._by_zone(np.where(known, picked, 0)), self._by_zone(known)
-
-    def areas(self, mask: np.ndarray) -> np.ndarray:
-        """m² of the cells that are True in each zone."""
-        return self._by_zone(self._picked(mask))
 
     def class_areas(self, codes: np.ndarray, classes: int) -> np.ndarray:
         """m² of shape (zones, classes) for the codes 0 to `classes` − 1; other codes do not count."""
@@ -80,14 +72,18 @@ class ZoneCover:
         row, col = int(runs.row.min()), int(runs.col.min())
         return Window(row, col, int(runs.row.max()) + 1 - row, int((runs.col + runs.length).max()) - col)
 
+    def runs_in(self, window: Window) -> Runs:
+        """Cut to the window, and counted from its corner."""
+        near = np.flatnonzero((self.runs.row >= window.row) & (self.runs.row < window.row + window.height))
+        zone, row, col, length, fraction = (field[near] for field in self.runs)
+        left, right = np.clip([col - window.col, col + length - window.col], 0, window.width)
+        return Runs(*(field[left < right] for field in (zone, row - window.row, left, right - left, fraction)))
+
     def weights(self, window: Window | None = None) -> Weights:
-        window, runs = window or self.grid.whole, self.runs
-        near = np.flatnonzero((runs.row >= window.row) & (runs.row < window.row + window.height))
-        first = np.maximum(runs.col[near] - window.col, 0)
-        lengths = np.maximum(np.minimum(runs.col[near] + runs.length[near] - window.col, window.width) - first, 0)
-        col, run = spread(first, lengths)
-        run = near[run]
-        row, fraction = runs.row[run] - window.row, runs.fraction[run]
+        window = window or self.grid.whole
+        runs = self.runs_in(window)
+        col, run = spread(runs.col, runs.length)
+        row, fraction = runs.row[run], runs.fraction[run]
         areas = np.nan_to_num(cell_areas_m2(self.grid, window)[row, col]) if run.size else fraction
         return Weights(len(self.names), runs.zone[run], row * window.width + col, fraction, fraction * areas)
 
@@ -179,19 +175,3 @@ def _area_below_m2(lat: np.ndarray) -> np.ndarray:
     return (
         semi_minor**2 / 2 * (sine / (1 - (eccentricity * sine) ** 2) + np.arctanh(eccentricity * sine) / eccentricity)
     )
-
-
-def zonal_means(stack: Stack, cover: ZoneCover, progress: Progress = SILENT) -> tuple[np.ndarray, np.ndarray]:
-    """Area-weighted means, NaN where nothing was observed, and the observed m², each of shape (bands, zones)."""
-    bounds = cover.window
-    inner = Stack(stack.grid.part(bounds), stack.bands)
-    blocks = [Block(one.window.shifted(bounds.row, bounds.col), one.bands) for one in cut_time(inner, 72)]
-    total, observed = np.zeros((2, len(stack), len(cover.names)))
-    for block, (sums, areas) in run_blocks(partial(_block_sums, stack, cover), blocks, progress):
-        total[block.bands] += sums
-        observed[block.bands] += areas
-    return total / np.where(observed > 0, observed, np.nan), observed
-
-
-def _block_sums(stack: Stack, cover: ZoneCover, block: Block) -> tuple[np.ndarray, np.ndarray]:
-    return cover.weights(block.window).sums(stack.read(block.window, block.bands))

@@ -64,10 +64,10 @@ def fit_boosted(
     # On few samples, small trees do better at held-out stations.
     leaves, leaf = int(np.clip(len(values) // 350, 8, 31)), int(np.clip(len(values) // 50, 3, 20))
     settings = {**_TREES, "num_leaves": leaves, "min_child_samples": leaf}
-    trees, residuals, quiet = [], np.array(values, float), replace(progress, on_fraction=SILENT.on_fraction)
+    trees, residuals = [], np.array(values, float)
     for seed, (train, test) in enumerate(progress.over(splits(tuning.folds))):
         samples = Samples.of(features | _axes(points, seed), values)
-        trees.append(fit(Learner("lightgbm", settings, seed=seed), samples.take(train), quiet))
+        trees.append(fit(Learner("lightgbm", settings, seed=seed), samples.take(train), progress.quiet))
         residuals[test] -= trees[-1].predict(samples.take(test))
     chosen = tuning.settings("gtwnn", residuals, choices, progress)
     return Boosted(tuple(trees), Interpolator("gtwnn", chosen, points, residuals), depth_column)

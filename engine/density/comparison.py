@@ -89,7 +89,7 @@ def compare_density_models(
 
     Without `fields` or `predictors`, the table's depth, elevation, temperature and precipitation are the predictors.
     """
-    rasters = Predictors.open(predictors, classes, angles, fields)
+    rasters = Predictors.open(predictors, classes, angles, fields, progress.quiet)
     product = open_stack(reanalysis, prefer=("density",), unit=reanalysis_unit).in_unit("kg/m³") if reanalysis else None
     chosen = fields if fields or predictors else None
     records = read_records(stations, reading, chosen, rasters, min_depth_cm, progress.part(0, 0.03))

@@ -11,9 +11,11 @@ import pandas as pd
 from ..analysis.periods import snow_period
 from ..io.dates import MONTHS
 from ..io.legend import DIFFERENCE
+from ..io.seasons import month_of
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import regression_scores
 from ..report.builder import Report, shown
+from ..report.maps import colour_map
 from .records import Records
 from .series import winter_and_day
 from .words import METHODS
@@ -99,7 +101,7 @@ def _groups(frame: pd.DataFrame, regions: np.ndarray | None) -> dict[str, pd.Cat
     period = snow_period(dates, lat)
     period = np.where(period == "", "summer", period)
     groups = {
-        "Month": seasonal(np.array(MONTHS)[dates.astype("datetime64[M]").astype(int) % 12]),
+        "Month": seasonal(np.array(MONTHS)[month_of(dates) - 1]),
         "Period": seasonal(period),
         "Winter": pd.Categorical(winter),
     }
@@ -165,9 +167,7 @@ def _add_correlations(report: Report, records: Records, month: pd.Categorical) -
     table = pd.DataFrame({label: correlations(month == label) for label in months}, list(values))
 
     def draw(figure: Figure) -> None:
-        from matplotlib.colors import LinearSegmentedColormap
-
-        axes, colours = figure.subplots(), LinearSegmentedColormap.from_list("signs", DIFFERENCE.colours)
+        axes, colours = figure.subplots(), colour_map(DIFFERENCE)
         image = axes.imshow(table.to_numpy(), cmap=colours, vmin=-1, vmax=1, aspect="auto", interpolation="none")
         axes.set_xticks(range(len(months)), months)
         axes.set_yticks(range(len(table)), list(table.index))

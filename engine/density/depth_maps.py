@@ -11,13 +11,14 @@ import numpy as np
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space, cut_time
-from ..io.description import counted, quantity_of
+from ..io.description import counted
 from ..io.grid import Extent, Window
+from ..io.held import held_quantity
 from ..io.opening import Series, StackInput, open_series
 from ..io.stack import Stack
 from ..progress import Progress
 from ..report.builder import Report
-from .predictors import Predictors, names_swe
+from .predictors import Predictors
 from .pretrained import DensityModel, Estimates
 from .series import DEEPEST_CM, Winter, possible_depths, winter_and_day
 from .words import MODEL_USED
@@ -37,8 +38,7 @@ def open_depth(
     """In centimetres."""
     series = open_series(source, variable, prefer=("depth",), unit=unit, day=day, progress=progress)
     stack = series.stack
-    if quantity_of(stack) not in ("", "depth") or names_swe(stack.names[0]):
-        held = quantity_of(stack) or stack.names[0]
+    if (held := held_quantity(stack)) not in ("", "depth"):
         raise InputError(f"{stack.label} holds {held}, not snow depth. Choose a depth raster.")
     if not stack.is_dated and len(stack) > 1:
         raise InputError(f"{stack.label} has {len(stack)} bands without dates. Describe each band by its date.")

@@ -62,7 +62,7 @@ def estimate_swe(
     progress: Progress = SILENT,
 ) -> SweEstimates:
     """The same rows with density, SWE and their 80% intervals. `hemisphere` serves records without a latitude."""
-    chosen, rasters = DensityModel.open(model, trust_joblib), Predictors.open(predictors)
+    chosen, rasters = DensityModel.open(model, trust_joblib), Predictors.open(predictors, progress=progress.quiet)
     wants = [LON, LAT, SWE, DENSITY, *(one for one in STATION_PREDICTORS if one.name in chosen.predictors)]
     observations = read_observations(records, (DATE, DEPTH), wants, reading, progress.part(0, 0.2))
     refuse_wrong_units(observations)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 
@@ -14,13 +13,13 @@ from ..analysis.sampling import bands_on
 from ..errors import InputError
 from ..io.band import ArraySource, Band
 from ..io.blocks import cut_time, run_blocks
-from ..io.description import counted, date_spans, period_text
+from ..io.description import counted, date_spans, listed, period_text
 from ..io.grid import Extent, Grid
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
-from ..io.writer import StackWriter
+from ..io.writer import Writers
 from ..learning.folds import grouped_folds, random_folds, splits
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import regression_scores
@@ -28,9 +27,9 @@ from ..progress import SILENT, Progress
 from ..report.builder import Report
 from ..report.maps import add_map
 from .boosted import Boosted
+from .daily_means import DailyMeans
 from .interpolated_blocks import InterpolatedBlocks, SnowMask
 from .interpolators import SAME_DAY_ONLY
-from .mapping import DailyMeans
 from .neighbours import Reach
 from .predictors import Predictors
 from .records import read_records
@@ -80,7 +79,7 @@ def interpolate_snow_density(
     """
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose one of {', '.join(METHODS)}.")
-    rasters = Predictors.open(predictors, classes, angles)
+    rasters = Predictors.open(predictors, classes, angles, progress=progress.quiet)
     cover = open_stack(snow_cover, prefer=("depth",), progress=progress) if snow_cover else None
     template = open_raster(grid) if grid else None
     whole = template.grid if template else rasters.grid if rasters.stacks else cover.grid if cover else None
@@ -118,7 +117,7 @@ def interpolate_snow_density(
         records.describe(page)
         too_far = _add_support(page, counts, reach_km, days)
         if lacking.size:
-            page.left_out(", ".join(date_spans(lacking)[:8]), "A predictor or the snow cover has no map of these days.")
+            page.left_out(listed(date_spans(lacking)), "A predictor or the snow cover has no map of these days.")
         if not mask:
             page.caution("No snow cover or depth was given, so bare ground has a density too.")
         page.inputs["Snow cover"] = mask.stack.label if mask else None
@@ -169,14 +168,12 @@ def _write(
     """The daily means, and how many values have each code of `SUPPORT`."""
     means, counts = DailyMeans(*np.zeros((2, work.dates.size))), np.zeros(len(SUPPORT.classes), int)
     blocks = cut_time(_blank(work.grid, work.dates.size), 700)
-    with ExitStack() as files:
-        labels = list(work.dates)
-        densities = files.enter_context(StackWriter(staging[output], work.grid, labels, "kg/m³", variable="density"))
-        codes = support and files.enter_context(StackWriter(staging[support], work.grid, labels, classes=SUPPORT))
+    with Writers(staging, work.grid) as files:
+        write_density = files.open(output, list(work.dates), "kg/m³", variable="density")
+        write_code = files.open(support, list(work.dates), classes=SUPPORT)
         for block, (density, code) in run_blocks(work, blocks, progress):
-            densities.write(density, block)
-            if codes:
-                codes.write(code, block)
+            write_density(density, block)
+            write_code(code, block)
             means.add(block.bands, DailyMeans.of(density))
             counts += np.bincount(code.ravel(), minlength=counts.size)[: counts.size]
     return means, counts

@@ -3,76 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..errors import ModelError
 from ..io.blocks import Block, run_blocks
-from ..io.description import day_text, describe, period_text, stack_tags
+from ..io.description import describe, period_text, stack_tags
 from ..io.grid import Extent
-from ..io.legend import QUANTITY
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
-from ..io.writer import NO_CLASS, StackWriter
+from ..io.writer import NO_CLASS, Writers
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from ..report.maps import add_map
+from .daily_means import DailyMeans
 from .depth_maps import DensityOfDepth, DepthTally, code_counts, open_depth
 from .model_report import add_model_use, which_ran
 from .predictors import Predictors
 from .pretrained import DensityModel, Estimates
 from .words import MODEL_USED
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 @dataclass(frozen=True)
 class DensityMap:
     report: Report
     mean_density: float
-
-
-@dataclass
-class DailyMeans:
-    """The mean of each band's known densities, added up over blocks."""
-
-    total: np.ndarray
-    count: np.ndarray
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> DailyMeans:
-        counts = np.array([np.count_nonzero(band > 0) for band in values])
-        return cls(np.fmax(values, 0).sum(axis=(1, 2), dtype=float), counts)
-
-    def add(self, bands: range, other: DailyMeans) -> None:
-        self.total[bands] += other.total
-        self.count[bands] += other.count
-
-    @property
-    def overall(self) -> float:
-        return float(self.total.sum() / self.count.sum()) if self.count.any() else np.nan
-
-    def add_figures(self, report: Report, dates: np.ndarray, path: Path) -> int:
-        """The map of the middle one of the days with most snow, whose band is returned, and the course of the mean."""
-        fullest = np.flatnonzero(self.count >= 0.95 * self.count.max())
-        band = int(fullest[fullest.size // 2])
-        add_map(report, f"Density on {day_text(dates[band])}; grey where there is no snow, too", path, QUANTITY, band)
-
-        def draw(axes: Axes) -> None:
-            axes.plot(dates, self.total / np.where(self.count, self.count, np.nan), ".-", markersize=3)
-            axes.set(ylabel="Density (kg/m³)")
-            axes.grid()
-
-        if dates.size > 1:
-            report.plot("Mean density of the cells with snow", lambda figure: draw(figure.subplots()), (8.0, 2.8))
-        return band
 
 
 def map_snow_density(
@@ -97,24 +55,20 @@ def map_snow_density(
     stack, chosen = series.stack, DensityModel.open(model, trust_joblib)
     if (low or high) and not chosen.has_interval:
         raise ModelError(f"{chosen.model.name} gives no interval. Leave out the low and high outputs.")
-    work = DensityOfDepth.of(stack, chosen, Predictors.open(predictors), bool(low or high))
+    work = DensityOfDepth.of(stack, chosen, Predictors.open(predictors, progress=progress.quiet), bool(low or high))
     inputs = [*stack.files, *work.predictors.files, *filter(None, [model])]
     tally, means, counts = DepthTally(), DailyMeans(*np.zeros((2, len(stack)))), code_counts(np.empty(0))
     with Staging([output, low, high, model_used, report], inputs) as staging:
-        with ExitStack() as files:
-            writer = partial(StackWriter, grid=stack.grid, labels=list(stack.dates), tags=stack_tags(stack))
-            densities = {
-                place: files.enter_context(writer(staging[path], unit="kg/m³", variable="density"))
-                for place, path in enumerate([output, low, high])
-                if path
-            }
-            codes = model_used and files.enter_context(writer(staging[model_used], classes=MODEL_USED))
+        with Writers(staging, stack.grid) as files:
+            opened = partial(files.open, labels=list(stack.dates), tags=stack_tags(stack))
+            writers = [opened(path, unit="kg/m³", variable="density") for path in (output, low, high)]
+            write_code = opened(model_used, classes=MODEL_USED)
             blocks = run_blocks(partial(_block, work), work.blocks(48), progress.part(0, 0.95))
             for block, (found, depths, sums, used) in blocks:
-                for place, target in densities.items():
-                    target.write(found.density[place], block)
-                if codes:
-                    codes.write(np.nan_to_num(found.code, nan=NO_CLASS), block)
+                for write, values in zip(writers, found.density, strict=False):
+                    write(values, block)
+                if model_used:
+                    write_code(np.nan_to_num(found.code, nan=NO_CLASS), block)
                 tally.add(depths)
                 means.add(block.bands, sums)
                 counts += used

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..io.crs import geocentric_m
+from ..io.crs import DEGREE_M, geocentric_m
 from .neighbours import Places
 from .series import winter_and_day
 
 if TYPE_CHECKING:
     from ..analysis.predictors import Kind
 
-KM_PER_DEGREE = 111.195
+KM_PER_DEGREE = DEGREE_M / 1000
 
 
 @dataclass(frozen=True)

@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..analysis.dem import open_dem
 from ..analysis.predictors import Kind, holding_days, kind_of, open_predictors
 from ..errors import InputError
 from ..io import units
-from ..io.description import quantity_of
 from ..io.grid import Grid, Window
+from ..io.held import held_quantity, named_quantity
 from ..io.opening import StackInput
 from ..io.resampling import Resampling
 from ..io.stack import Stack
-from ..io.tables.headers import matches
-from ..io.tables.quantities import DEPTH, SNOW_PRESSURE, SWE
+from ..io.tables.quantities import ELEVATION
 from ..progress import SILENT, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _RESAMPLING: dict[str, Resampling] = {"value": "auto", "class": "mode", "angle": "angle"}
-
-
-def names_swe(name: str) -> bool:
-    return bool(matches([name], SWE) or matches([name], SNOW_PRESSURE) or re.search("(?i)(?<![a-z])swe(?![a-z])", name))
 
 
 def refuse_swe(what: str) -> InputError:
@@ -54,6 +49,17 @@ def read_on_dates(stack: Stack, window: Window, dates: np.ndarray, max_age_days:
     return values
 
 
+def _in_unit(stack: Stack, feature: str, unit: str) -> Stack:
+    """A DEM alone may leave its unit unsaid."""
+    if feature == ELEVATION.name and unit == ELEVATION.unit:
+        return open_dem(stack)
+    if units.known(unit) and not stack.unit:
+        raise InputError(
+            f"{stack.label} does not state the unit of {feature}, which the model takes in {unit}. Set the band's unit."
+        )
+    return stack.in_unit(unit) if units.known(unit) else stack
+
+
 @dataclass(frozen=True)
 class Predictors:
     """`depth` is the name of the one that holds snow depth, if any."""
@@ -74,12 +80,12 @@ class Predictors:
         """`classes` and `angles` may also name `columns`, the predictors that come from a table."""
         stacks = open_predictors(sources, classes, progress)
         for name, stack in stacks.items():
-            if quantity_of(stack) == "swe" or names_swe(name):
+            if "swe" in (held_quantity(stack), named_quantity(name)):
                 raise refuse_swe(f"The predictor {name} in {stack.label}")
         for name in sorted({*classes, *angles} - {*stacks, *columns}):
             raise InputError(f"There is no predictor {name!r} to take as a class or an angle. Check its spelling.")
         kinds = {name: kind_of(name, classes, angles) for name in stacks}
-        depths = [name for name, stack in stacks.items() if quantity_of(stack) == "depth" or matches([name], DEPTH)]
+        depths = [name for name, stack in stacks.items() if "depth" in (held_quantity(stack), named_quantity(name))]
         if depths and stacks[depths[0]].unit:
             stacks[depths[0]] = stacks[depths[0]].in_unit("cm")
         return cls(stacks, kinds, depths[0] if depths else None)
@@ -120,10 +126,7 @@ class Predictors:
                     "raster or a band of that name (PREDICTORS)."
                 )
         found = self.renamed(names)
-        converted = {
-            name: stack.in_unit(wanted[name]) if units.known(wanted[name]) and stack.unit else stack
-            for name, stack in found.stacks.items()
-        }
+        converted = {name: _in_unit(stack, name, wanted[name]) for name, stack in found.stacks.items()}
         return replace(found, stacks=converted)
 
     def read(self, window: Window, dates: np.ndarray) -> dict[str, np.ndarray]:
@@ -145,6 +148,6 @@ class Predictors:
                 angles=[name] if kind == "angle" else [],
                 bilinear=stack.grid.cell_size_m > 1.5 * self.grid.cell_size_m,
                 max_age_days=holding_days(name, stack),
-                progress=replace(progress, on_fraction=SILENT.on_fraction),
+                progress=progress.quiet,
             )
         return values

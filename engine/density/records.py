@@ -13,8 +13,9 @@ from ..analysis.sampling import cell_means, sample_stacks
 from ..errors import InputError
 from ..io.description import counted, period_text
 from ..io.grid import Grid
+from ..io.held import named_quantity
 from ..io.opening import StackInput, open_raster
-from ..io.tables.checks import screen
+from ..io.tables.checks import flagged_in, screen
 from ..io.tables.derived import with_swe_from_pressure
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, DENSITY, DEPTH, LAT, LON, SNOW_PRESSURE, SWE
@@ -24,7 +25,7 @@ from ..progress import Progress
 from ..report.builder import Report
 from .features import SERIES_FEATURES
 from .points import Points, complete
-from .predictors import Predictors, names_swe, refuse_swe
+from .predictors import Predictors, refuse_swe
 from .pretrained import PLAUSIBLE_KG_M3
 from .sturm import snow_classes
 from .validation import Observed
@@ -168,7 +169,7 @@ def _with_density(found: Observations, min_depth_cm: float) -> tuple[pd.DataFram
     if DENSITY.name not in recorded and not (DEPTH.name in recorded and SWE.name in recorded):
         advice = " ".join(found.notes) or "Choose the columns (DENSITY_FIELD, or DEPTH_FIELD and SWE_FIELD)."
         raise InputError(f"{found.label} has no snow density, nor depth with SWE. {advice}")
-    screened = screen(recorded)
+    screened = screen(recorded, found.series, flagged_in(found))
     frame = recorded.assign(**{DENSITY.name: screened.frame[DENSITY.name]})
     rejected = screened.rejected["reason"].value_counts()
     left_out = [(counted(count, "value"), f"Rejected: {why}.") for why, count in rejected.items()]
@@ -213,7 +214,7 @@ def _columns(found: Observations, fields: Sequence[str]) -> list[str]:
     for chosen in fields:
         header = chosen if chosen in found.frame else found.table.column(chosen)
         name = canonical.get(header, header)
-        if name in (SWE.name, SNOW_PRESSURE.name) or names_swe(name):
+        if named_quantity(name) == "swe":
             raise refuse_swe(f"The column {chosen} of {found.label}")
         if name in ("station", "date", "site", DENSITY.name) or not pd.api.types.is_numeric_dtype(found.frame[name]):
             raise InputError(f"The column {chosen} of {found.label} cannot be a predictor. Choose measured numbers.")

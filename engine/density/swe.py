@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.dem import open_dem
 from ..analysis.predictors import without_date
 from ..analysis.zones import zones_on
 from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
 from ..io.description import describe, period_text, stack_tags
 from ..io.grid import Extent
-from ..io.opening import StackInput, open_raster, open_stack
+from ..io.opening import StackInput, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.writer import StackWriter
@@ -127,16 +128,16 @@ def map_swe(
     stack, inputs = series.stack, [*filter(None, [model])]
     source: Stack | DensityOfDepth
     if density is None:
-        source = DensityOfDepth.of(stack, DensityModel.open(model, trust_joblib), Predictors.open(predictors), True)
+        source = DensityOfDepth.of(
+            stack, DensityModel.open(model, trust_joblib), Predictors.open(predictors, progress=progress.quiet), True
+        )
         blocks, inputs = source.blocks(150), [*inputs, *source.predictors.files]
     elif model:
         raise InputError("Both a density raster and a model were given. Choose one of them.")
     else:
         source = _open_density(density, density_unit, stack, progress)
         blocks, inputs = cut_time(stack, 100), list(source.files)
-    shapes, heights = read_zones(zones) if zones else None, open_raster(dem).select([0]) if dem else None
-    if heights:
-        heights = (heights.in_unit("m") if heights.unit else heights).on(stack.grid)
+    shapes, heights = read_zones(zones) if zones else None, open_dem(dem).on(stack.grid) if dem else None
     regions = Regions(stack.grid, zones_on(shapes, stack.grid) if shapes else None, heights, band_m)
     regions.check_size(len(stack))
     inputs += [*stack.files, *(shapes.files if shapes else ()), *(heights.files if heights else ())]
@@ -148,6 +149,7 @@ def map_swe(
         with StackWriter(staging[output], stack.grid, labels, "mm", variable="swe", tags=stack_tags(stack)) as writer:
             for block, result in run_blocks(work, blocks, progress.part(0, 0.9)):
                 writer.write(result.swe_mm, block)
+                regions.check_size(len(stack), sums.keys() | result.sums.keys())
                 for key, values in result.sums.items():
                     sums.setdefault(key, np.zeros((5, len(stack))))[:, block.bands] += values
                 depths.add(result.depths)

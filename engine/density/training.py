@@ -67,7 +67,7 @@ def train_snow_density(
 
     The file gets a series model too if enough winters qualify. `trials` > 0 tunes, inside each fold.
     """
-    rasters = Predictors.open(predictors)
+    rasters = Predictors.open(predictors, progress=progress.quiet)
     records = read_records(stations, reading, fields, rasters, min_depth_cm, progress.part(0, 0.1), for_training=True)
     codes, class_files = records.snow_classes(snow_classes)
     with Staging([output, report], [*records.files, *class_files]) as staging:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,6 @@ ALL, UNKNOWN = -(2**20), 2**20 - 1  # as an elevation band's number; the others 
 
 Key = tuple[int, int]
 _MOST_ROWS = 5_000_000
-_HIGHEST_M = 9000  # beyond it, an elevation is an undeclared nodata value
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,12 @@ class Regions:
         cuts = np.zeros(window.height * window.width + 1, bool)
         cuts[:: window.width] = True
         if self.dem:
-            band = self._bands(self.dem.read(window, [0]).ravel())
+            band = np.floor(self.dem.read(window).ravel() / self.band_m)
+            band[np.isnan(band)] = UNKNOWN
             cuts[1:-1] |= band[1:] != band[:-1]
         if self.zones:
-            zone, first, length, fraction = _runs_in(self.zones, window)
+            zone, row, col, length, fraction = self.zones.runs_in(window)
+            first = row * window.width + col
             cuts[first] = cuts[first + length] = True
         edges = np.flatnonzero(cuts)
         sums = _stretch_sums(swe_mm, cell_areas_m2(self.grid, window), edges)
@@ -60,14 +62,9 @@ class Regions:
             zone = np.full_like(band, WHOLE_MAP)
         return found | _grouped(zone, band, sums)
 
-    def _bands(self, elevation_m: np.ndarray) -> np.ndarray:
-        band = np.floor(elevation_m / self.band_m)
-        np.copyto(band, UNKNOWN, where=~(np.abs(elevation_m) < _HIGHEST_M))
-        return band
-
-    def check_size(self, dates: int) -> None:
-        rows = dates * (len(self.zones.names) if self.zones else 1) * (1 + bool(self.dem) * 1000 // self.band_m)
-        if rows > _MOST_ROWS:
+    def check_size(self, dates: int, met: Collection[Key] = ()) -> None:
+        """Every zone has rows from the start, and an elevation band once a block has `met` it."""
+        if dates * max(len(self.zones.names) if self.zones else 1, len(met)) > _MOST_ROWS:
             raise InputError(
                 f"The table of volumes would have over {_MOST_ROWS:,} rows. Use fewer zones or dates, or wider bands."
             )
@@ -98,14 +95,6 @@ class Regions:
             "volume_low_m3": np.round(low * seen, 1),
             "volume_high_m3": np.round(high * seen, 1),
         }
-
-
-def _runs_in(zones: ZoneCover, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The zone, first cell (counted along the window's rows), length and covered fraction of each run."""
-    zone, row, col, length, fraction = zones.runs
-    left, right = np.clip([col - window.col, col + length - window.col], 0, window.width)
-    own = (row >= window.row) & (row < window.row + window.height) & (left < right)
-    return zone[own], ((row - window.row) * window.width + left)[own], (right - left)[own], fraction[own]
 
 
 def _stretch_sums(swe_mm: np.ndarray, areas_m2: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ DEPTH_UNITS = ("cm", "m", "mm", "in", "ft")
 DENSITY_UNITS = ("kg/m³", "g/cm³")
 
 REACH_KM, REACH_DAYS = 150.0, 16
-SHALLOWEST_CM = 5.0  # below this, the rounding of depth and SWE swamps their ratio
+SHALLOWEST_CM = columns.SHALLOWEST_CM
 SCORED_ABOVE_CM = 10.0
 DENSITY_ERROR_KG_M3 = 55.0  # about the RMSE of a good density map at held-out stations
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -122,6 +123,10 @@ def _part(entry: dict[str, Any]) -> Part:
     return Part(str(entry["name"]), _features(entry["features"]), codes, str(entry.get("learner", "")), settings)
 
 
+def _colour(text: object) -> str:
+    return str(text) if re.fullmatch("#[0-9a-fA-F]{6}", str(text)) else ""
+
+
 def _measures(entry: dict[str, Any]) -> dict[str, float]:
     return {name: math.nan if value is None else value + 0 for name, value in entry.items()}
 
@@ -129,7 +134,7 @@ def _measures(entry: dict[str, Any]) -> dict[str, float]:
 _READERS: dict[str, Any] = {
     "features": _features,
     "classes": lambda entries: tuple(
-        Class(int(entry["value"]), str(entry["label"]), str(entry.get("colour", ""))) for entry in entries
+        Class(int(entry["value"]), str(entry["label"]), _colour(entry.get("colour"))) for entry in entries
     ),
     "parts": lambda entries: tuple(map(_part, entries)),
     "scores": lambda entries: {name: _measures(entry) for name, entry in entries.items()},

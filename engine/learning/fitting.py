@@ -82,10 +82,9 @@ def in_parallel(
     work: Callable[[Item, Progress], Result], items: Sequence[Item], progress: Progress
 ) -> list[tuple[Item, Result]]:
     """Small fits gain nothing from threads of their own, so several run side by side, on this machine."""
-    watchful = Progress(is_cancelled=progress.is_cancelled)
     # Warning filters belong to the process: entered here, they end as they began however the threads interleave.
     with quietly():
-        return list(run_blocks(lambda item: work(item, watchful), items, progress, local=True))
+        return list(run_blocks(lambda item: work(item, progress.quiet), items, progress, local=True))
 
 
 def each_fit(
@@ -94,7 +93,7 @@ def each_fit(
     """For fits to these samples: side by side, or in turn if there are so many that each has threads of its own."""
     if samples.values.size <= THREADED_VALUES:
         return [result for _, result in in_parallel(work, items, progress)]
-    return [work(item, Progress(is_cancelled=progress.is_cancelled)) for item in progress.over(items)]
+    return [work(item, progress.quiet) for item in progress.over(items)]
 
 
 def fit(learner: Learner, samples: Samples, progress: Progress = SILENT) -> Fitted:

@@ -50,9 +50,7 @@ def tune(learner: Learner, samples: Samples, trials: int, *, progress: Progress 
     def loss(settings: Mapping[str, Any]) -> float:
         # A space of a few words is soon exhausted.
         if repr(settings) not in losses:
-            predicted = cross_predict(
-                changed(settings), samples, inner, progress=Progress(is_cancelled=progress.is_cancelled)
-            )
+            predicted = cross_predict(changed(settings), samples, inner, progress=progress.quiet)
             losses[repr(settings)] = _loss(learner, samples, predicted)
         return losses[repr(settings)]
 

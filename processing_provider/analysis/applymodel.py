@@ -8,7 +8,7 @@ from ..parameters.files import Folder, model_parameters
 from ..parameters.outputs import REPORT, RasterOutput, Value
 from ..parameters.places import EXTENT
 from ..parameters.rasters import Raster, Rasters, layer_or_folder
-from ..parameters.values import Text
+from ..parameters.values import Names, Text
 
 
 class ApplyModel(Algorithm):
@@ -26,21 +26,21 @@ class ApplyModel(Algorithm):
         Rasters("RASTERS", "Further rasters", "The model's other features, static or dated, on any grids."),
         *model_parameters("A model trained here, or an ONNX or joblib file from other software.", required=True),
         EXTENT,
-        Text(
+        Names(
             "BANDS",
             "Names of the bands",
             "A name for each band of the main raster and then of the further ones, as in blue,green,red,nir.",
             advanced=True,
             about=("INPUT", "FOLDER", "RASTERS"),
         ),
-        Text(
+        Names(
             "FEATURES",
             "Model's features",
             "For a model that does not name them: the columns that it was trained on, in order.",
             advanced=True,
             about=("MODEL",),
         ),
-        Text(
+        Names(
             "UNITS",
             "Units of the rasters",
             "For rasters that do not state theirs, as in depth=cm,elevation=m.",
@@ -82,9 +82,9 @@ class ApplyModel(Algorithm):
             given.MODEL,
             given.OUTPUT,
             rasters=given.RASTERS or (),
-            bands=_names(given.BANDS),
+            bands=given.BANDS,
             units=_units(given.UNITS),
-            features=_names(given.FEATURES),
+            features=given.FEATURES,
             part=given.PART,
             trust_joblib=given.TRUST_JOBLIB,
             extent=given.EXTENT,
@@ -99,19 +99,15 @@ class ApplyModel(Algorithm):
         from ...engine.analysis.model_maps import chosen_part
         from ...engine.learning.loading import load_model
 
-        model = load_model(given.MODEL, trust_joblib=given.TRUST_JOBLIB, feature_names=_names(given.FEATURES))
+        model = load_model(given.MODEL, trust_joblib=given.TRUST_JOBLIB, feature_names=given.FEATURES)
         model, sources = chosen_part(model, given.PART), [layer_or_folder(given), *(given.RASTERS or ())]
-        inputs = model_inputs(model, sources, band_names=_names(given.BANDS), stated_units=_units(given.UNITS))
+        inputs = model_inputs(model, sources, band_names=given.BANDS, stated_units=_units(given.UNITS))
         found = ", ".join(f"{name} from {stack.label}" for name, stack in inputs.stacks.items())
         return Preview(f"{model.card.title or model.name} takes {found}.")
 
 
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in text.replace(";", ",").split(",")] if text else []
-
-
-def _units(text: str | None) -> dict[str, str]:
-    pairs = [[side.strip() for side in entry.split("=")] for entry in _names(text)]
+def _units(entries: list[str]) -> dict[str, str]:
+    pairs = [[side.strip() for side in entry.split("=")] for entry in entries]
     if any(len(pair) != 2 or not all(pair) for pair in pairs):
-        raise InputError(f"UNITS is {text!r}, but must pair features with units, as in depth=cm,elevation=m.")
+        raise InputError(f"UNITS is {','.join(entries)!r}, but must pair features with units, as in depth=cm.")
     return dict(pairs)

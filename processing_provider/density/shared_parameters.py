@@ -10,7 +10,7 @@ from ..parameters.files import model_parameters
 from ..parameters.places import EXTENT
 from ..parameters.rasters import Raster, Rasters, layer_or_folder, stack_parameters
 from ..parameters.tables import Table, reading_of, table_parameters
-from ..parameters.values import Choice, Date, Field, Number, Text
+from ..parameters.values import SEED, Choice, Date, Field, Names, Number
 
 if TYPE_CHECKING:
     from ...engine.density.tuning import Choices
@@ -35,8 +35,8 @@ SNOW_CLASSES = Raster(
     advanced=True,
 )
 KINDS = (
-    Text("CLASSES", "Predictors that are classes", "Names, with commas. Land cover is recognised.", advanced=True),
-    Text("ANGLES", "Predictors that are angles", "Names, with commas. Aspect is recognised.", advanced=True),
+    Names("CLASSES", "Predictors that are classes", "Names, with commas. Land cover is recognised.", advanced=True),
+    Names("ANGLES", "Predictors that are angles", "Names, with commas. Aspect is recognised.", advanced=True),
 )
 KERNEL = Choice(
     "KERNEL",
@@ -80,16 +80,7 @@ def sampling_parameters(most: int, fewest_folds: int = 2) -> list[Any]:
             whole=True,
             advanced=True,
         ),
-        Number(
-            "SEED",
-            "Random seed",
-            "The same seed gives the same result.",
-            default=0,
-            low=0,
-            high=2**31 - 1,
-            whole=True,
-            advanced=True,
-        ),
+        SEED,
         *table_parameters(DENSITY_COLUMNS),
     ]
 
@@ -106,8 +97,7 @@ def sampling_options(given: Given) -> dict[str, Any]:
 
 
 def kind_options(given: Given) -> dict[str, Any]:
-    listed = {"classes": given.CLASSES, "angles": given.ANGLES}
-    return {kind: [name.strip() for name in names.split(",")] if names else [] for kind, names in listed.items()}
+    return {"classes": given.CLASSES, "angles": given.ANGLES}
 
 
 def kernel_choices(given: Given) -> Choices:

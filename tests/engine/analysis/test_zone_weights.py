@@ -4,12 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import ogr
 
-from nivalis.engine.analysis.zones import zonal_means, zones_on
+from nivalis.engine.analysis.zones import zones_on
 from nivalis.engine.errors import InputError
-from nivalis.engine.io.blocks import using
 from nivalis.engine.io.grid import Grid, Window
 from nivalis.engine.io.netcdf_grid import EASE_NORTH
-from nivalis.engine.io.stack import Stack
 from nivalis.engine.io.zones import Zones, read_zones
 
 # Equal in area, so that a cell is 100 m².
@@ -52,10 +50,10 @@ def test_overlapping_tiny_shared_and_distant_zones():
     cover = zones_on(zones(*shapes, names="abcad"), GRID)
     values = np.arange(42.0).reshape(1, 6, 7)
     values[0, 0, 2] = np.nan
-    for block_bytes in (200, 10**6):
-        with using(block_bytes=block_bytes):
-            means, observed = zonal_means(Stack.from_array(values, GRID), cover)
-        np.testing.assert_allclose(means[0], [4, 1, 35, np.nan], rtol=1e-4)
+    for windows in ([GRID.whole], [Window(0, 0, 6, 1), Window(0, 1, 1, 6), Window(1, 1, 5, 6)]):
+        pieces = [values[:, one.row : one.row + one.height, one.col : one.col + one.width] for one in windows]
+        total, observed = np.sum([cover.weights(one).sums(own) for one, own in zip(windows, pieces, strict=True)], 0)
+        np.testing.assert_allclose(total[0], [4 * 400, 100, 35 * 2, 0], rtol=1e-4)
         np.testing.assert_allclose(observed[0], [400, 100, 2, 0], rtol=1e-4)
     np.testing.assert_allclose(cover.perimeter_m, [80, 60, 6, 40], rtol=1e-3)
     np.testing.assert_allclose(cover.weights().class_areas(values[0] % 7, 2)[0], [200, 200], rtol=1e-4)

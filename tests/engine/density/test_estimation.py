@@ -6,11 +6,14 @@ import pytest
 
 from nivalis.engine.density.estimation import estimate_swe
 from nivalis.engine.density.mapping import map_snow_density
+from nivalis.engine.density.predictors import Predictors
 from nivalis.engine.density.pretrained import DensityModel
+from nivalis.engine.density.records import read_records
 from nivalis.engine.density.training import train_snow_density
 from nivalis.engine.density.training_parts import fit_half
 from nivalis.engine.errors import InputError
 from nivalis.engine.io.blocks import using
+from nivalis.engine.io.tables.source import AUTOMATIC
 from nivalis.engine.progress import SILENT
 from nivalis.engine.sample.stations import station_records
 from support import rasters
@@ -163,6 +166,27 @@ def test_snow_courses_train_a_tuned_single_date_model(stations, record, tmp_path
     trained = train_snow_density(courses, tmp_path / "m.onnx", folds=2, trials=2)
     assert "single-date model only" in " ".join(trained.report.cautions)
     assert set(estimated(record, model=tmp_path / "m.onnx")["model"]) == {"", "single_date"}
+
+
+def test_a_predictor_is_converted_to_the_models_unit_and_refused_without_one(tmp_path):
+    def taken(**unit):
+        path = rasters.write(tmp_path / "temperature.tif", np.full((2, 2), 270.0), **unit)
+        return Predictors.open([path]).for_model({"temperature_c": "°C"}).stacks["temperature_c"].read()
+
+    assert taken(unit="K") == pytest.approx(-3.15, abs=1e-3)
+    with pytest.raises(InputError, match="does not state the unit of temperature_c"):
+        taken()
+
+
+def test_two_records_of_one_day_are_both_learnt_from(tmp_path):
+    rows = [
+        f"S{n},2024-01-01 {hour}:00,{n},50,{cm + n},{2 * (cm + n)}"
+        for n in range(5)
+        for hour, cm in ((10, 40), (18, 50))
+    ]
+    (tmp_path / "twice.csv").write_text("\n".join(["station,date,lon,lat,depth_cm,swe_mm", *rows]))
+    records = read_records(tmp_path / "twice.csv", AUTOMATIC, (), Predictors(), 5, SILENT, for_training=True)
+    assert list(records.frame["density_kg_m3"]) == [200] * 10
 
 
 def test_neither_fitting_nor_tuning_sees_the_scoring_fold():

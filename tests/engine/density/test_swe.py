@@ -60,6 +60,24 @@ def test_volumes_worked_out_on_paper(depth, tmp_path, block_bytes):
     assert "do not cancel" in result.report.parts[0].text
 
 
+def test_a_dem_in_feet_or_with_fill_values_makes_no_false_bands(depth, tmp_path):
+    heights, table = np.array([[7000.0] * 4, [-999] * 4]), tmp_path / "water.csv"
+    with pytest.raises(InputError, match="feet"):
+        map_swe(depth, tmp_path / "swe.tif", dem=rasters.write(tmp_path / "dem_feet.tif", heights, **EQUAL_AREA))
+    map_swe(depth, tmp_path / "swe.tif", dem=rasters.write(tmp_path / "dem.tif", heights, **EQUAL_AREA), table=table)
+    assert set(pd.read_csv(table)["elevation_band"]) == {"all", "7000 to 7250 m", "unknown"}
+
+
+def test_the_limit_on_rows_counts_the_bands_that_the_dem_has(depth, tmp_path, monkeypatch):
+    monkeypatch.setattr("nivalis.engine.density.volumes._MOST_ROWS", 6)
+    flat = rasters.write(tmp_path / "flat.tif", np.full((2, 4), 500.0), **EQUAL_AREA)
+    steep = rasters.write(tmp_path / "steep.tif", np.arange(8.0).reshape(2, 4) * 1000, **EQUAL_AREA)
+    map_swe(depth, tmp_path / "swe.tif", dem=flat, band_m=10, table=tmp_path / "water.csv")
+    assert len(pd.read_csv(tmp_path / "water.csv")) == 4
+    with pytest.raises(InputError, match="over 6 rows"):
+        map_swe(depth, tmp_path / "no.tif", dem=steep, band_m=1000)
+
+
 @pytest.mark.parametrize("block_bytes", [1500, 2**22])
 @pytest.mark.parametrize("cell_m", [100, 40_000])
 def test_volumes_are_the_sums_of_the_cells_for_overlapping_zones(tmp_path, cell_m, block_bytes):

@@ -273,3 +273,9 @@ onnx.checker.check_model(onnx.load({str(FORMAT_1)!r}))
 """
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b""
+
+
+def test_a_class_colour_that_is_not_hexadecimal_reads_as_none():
+    classes = [{"value": value, "label": "", "colour": colour} for value, colour in enumerate(["red", "#00ffAA", None])]
+    card = Card.from_json(json.dumps({"format": 1, "task": "", "classes": classes}), "model.onnx")
+    assert [entry.colour for entry in card.classes] == ["", "#00ffAA", ""]
