@@ -67,6 +67,7 @@ def full_scenes(folder, size):
     for scene in ("20250102_155519", "20250222_160011", "20250224_155619", "20250303_155917", "20250319_155853"):
         for file in real(HARVARD).rglob(f"{scene}*.tif"):
             tiled(folder / "order" / file.name, inner(file, folder, 8), {"small": 2050, "large": 6500}[size], 3)
+    shutil.copyfile(real(PIXELS), folder / "pixels.csv")
     return {"FOLDER": folder / "order", "OUTPUT": folder / "curves.csv", "STACK": folder / "daily.tif"}
 
 
@@ -123,6 +124,7 @@ CASES = [
         {"small": "5 scenes of 4 megapixels", "large": "5 scenes of 42 megapixels"},
         full_scenes,
         season,
+        {"rasterio and scikit-learn": "rasterio_scenes"},
     ),
     Case(
         "trainsnowcover",

@@ -88,5 +88,6 @@ CASES = [
         {"small": "14 Februaries, 1 epoch", "large": "14 Januaries and Februaries, 3 epochs"},
         prepare_training,
         train,
+        {"PyTorch": "torch_training"},
     ),
 ]

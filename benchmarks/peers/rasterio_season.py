@@ -29,6 +29,19 @@ def read_on(path, grid):
             return warped.read()
 
 
+def mask_of(path):
+    return path.with_name(path.name.split("_3B_")[0] + "_3B_udm2_clip.tif")
+
+
+def snow_in(bands, clear, model):
+    """From (scenes, bands, pixels) to (scenes, pixels)."""
+    blue = np.where(clear, bands[:, 0], np.nan)
+    baseline = np.take_along_axis(np.sort(blue, axis=0), (clear.sum(axis=0) // 10)[None], axis=0)
+    snow = blue - baseline > 0.06
+    snow[clear] |= model.predict(bands.transpose(0, 2, 1)[clear]) == 1
+    return snow
+
+
 def run(values):
     paths = sorted(Path(values["FOLDER"]).glob("*_SR_*.tif"))
     model = forest(Path(values["FOLDER"]).parent / "pixels.csv")
@@ -37,12 +50,8 @@ def run(values):
     shapes = geopandas.read_file(values["ZONES"]).geometry
     zone = ~geometry_mask(shapes, (grid["height"], grid["width"]), grid["transform"])
     bands = np.array([read_on(path, grid)[:, zone] for path in paths]) / np.float32(1e4)
-    masks = [path.with_name(path.name.split("_3B_")[0] + "_3B_udm2_clip.tif") for path in paths]
-    clear = np.array([read_on(mask, grid)[:2, zone].any(axis=0) for mask in masks])
-    blue = np.where(clear, bands[:, 0], np.nan)
-    baseline = np.take_along_axis(np.sort(blue, axis=0), (clear.sum(axis=0) // 10)[None], axis=0)
-    snow = blue - baseline > 0.06
-    snow[clear] |= model.predict(bands.transpose(0, 2, 1)[clear]) == 1
+    clear = np.array([read_on(mask_of(path), grid)[:2, zone].any(axis=0) for path in paths])
+    snow = snow_in(bands, clear, model)
     table = pd.DataFrame(
         {"date": [path.name[:8] for path in paths], "snow": snow.sum(axis=1), "seen": clear.sum(axis=1)}
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..io.blocks import run_blocks
 from ..progress import SILENT, Progress
 from .ssim import mean_ssim
 
@@ -81,8 +82,11 @@ class Archive:
         first, gap = np.tile(np.arange(len(self.date)), len(gaps)), np.repeat(gaps, len(self.date))
         second = self.later(first, gap)
         pairs = Pairs(first, second, gap, np.full(len(first), np.nan))[second >= 0]
-        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-            progress.check()
-            part = slice(start, start + _PAIRS_AT_ONCE)
-            pairs.ssim[part] = mean_ssim(self.swe_mm[pairs.first[part]], self.swe_mm[pairs.second[part]])
+
+        def plain(part: slice) -> np.ndarray:
+            return mean_ssim(self.swe_mm[pairs.first[part]], self.swe_mm[pairs.second[part]])
+
+        parts = [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(pairs), _PAIRS_AT_ONCE)]
+        for part, found in run_blocks(plain, parts, progress.quiet, local=True):
+            pairs.ssim[part] = found
         return pairs[~np.isnan(pairs.ssim)]

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+import copy
+from typing import Any
+
 import numpy as np
-import onnx
 import torch
-from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..errors import ModelError
+from ..learning.building import Builder
 from ..learning.card import Card
+from ..learning.graph import FLOAT, Graph, schema
 from ..learning.model import Model
 from .inputs import CHANNELS
 from .networks import OUTPUTS, UNet
 from .siamese import INPUT_NAME, OUTPUT_NAME
 
-_OPSET, _IR_VERSION = 13, 7
-
 
 def to_model(network: UNet, card: Card, probe: np.ndarray) -> Model:
     """The network with its card, checked against PyTorch on the input `probe`."""
-    network = network.cpu().eval()
+    # A copy, since the network may go on to learn on a GPU.
+    network = copy.deepcopy(network).cpu().eval()
     model = Model.of(_graph(network), card)
     with torch.no_grad():
         expected = network(torch.from_numpy(probe)).numpy()
@@ -30,19 +32,10 @@ def to_model(network: UNet, card: Card, probe: np.ndarray) -> Model:
     return model
 
 
-def _graph(network: UNet) -> onnx.ModelProto:
+def _graph(network: UNet) -> Graph:
     """Built node by node: PyTorch's own exporter needs other packages, and different ones in each release."""
-    nodes: list[onnx.NodeProto] = []
-    weights: list[TensorProto] = []
-
-    def node(kind: str, *inputs: str | np.ndarray, **attributes: object) -> str:
-        names = []
-        for one in inputs:
-            if isinstance(one, np.ndarray):
-                weights.append(numpy_helper.from_array(one, f"weight{len(weights)}"))
-            names.append(one if isinstance(one, str) else weights[-1].name)
-        nodes.append(helper.make_node(kind, names, [f"step{len(nodes)}"], **attributes))
-        return str(nodes[-1].output[0])
+    build = Builder()
+    node = build.add
 
     def convolved(maps: str, convolution: nn.Conv2d) -> str:
         numbers = (one.detach().contiguous().numpy() for one in (convolution.weight, convolution.bias))
@@ -61,16 +54,17 @@ def _graph(network: UNet) -> onnx.ModelProto:
             maps,
             "",
             np.array([1, 1, 2, 2], np.float32),
-            coordinate_transformation_mode="asymmetric",
-            nearest_mode="floor",
+            coordinate_transformation_mode=b"asymmetric",
+            nearest_mode=b"floor",
         )
         maps = layer(node("Concat", doubled, levels.pop(), axis=1), steps)
     valid = node("Gather", INPUT_NAME, np.array([CHANNELS - 1], np.int64), axis=1)
-    node("Mul", node("Relu", convolved(maps, network.head)), valid)
-    nodes[-1].output[0] = OUTPUT_NAME
-    ends = [
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["days", channels, "rows", "columns"])]
-        for name, channels in ((INPUT_NAME, CHANNELS), (OUTPUT_NAME, OUTPUTS))
-    ]
-    graph = helper.make_graph(nodes, "siamese_unet", *ends, weights)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+    node("Mul", node("Relu", convolved(maps, network.head)), valid, output=OUTPUT_NAME)
+    graph = build.graph(CHANNELS, [_maps(OUTPUT_NAME, OUTPUTS)])
+    graph.graph.input[0].CopyFrom(_maps(INPUT_NAME, CHANNELS))
+    return graph
+
+
+def _maps(name: str, channels: int) -> Any:
+    sides = [{"dim_param": "days"}, {"dim_value": channels}, {"dim_param": "rows"}, {"dim_param": "columns"}]
+    return schema().ValueInfoProto(name=name, type={"tensor_type": {"elem_type": FLOAT, "shape": {"dim": sides}}})

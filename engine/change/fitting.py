@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +17,7 @@ from torch import nn
 from torch.nn import functional
 
 from ..errors import InputError
+from ..io.blocks import run_blocks
 from ..progress import Progress
 from .batches import Batch
 from .inputs import network_input
@@ -22,10 +25,14 @@ from .networks import Cnn, UNet
 from .siamese import through_network
 
 Network = UNet | Cnn
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _LEARNING_RATE = 0.01
 # More snowfall or melt must widen the gap between the similarity and 1 by at least this factor, as a logarithm.
 _GROWTH = 0.15
+_PAIRS_AT_ONCE = 64
+_SEEDING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -77,23 +84,27 @@ def contrastive_loss(similarity: torch.Tensor, unchanged: torch.Tensor) -> torch
 
 
 @contextmanager
-def reproducible(seed: int) -> Iterator[None]:
-    """PyTorch seeded and on one thread, as its sums depend on the thread count; afterwards as it was."""
+def one_thread() -> Iterator[None]:
+    """PyTorch's sums depend on how many threads it has. The setting holds for the thread that makes it."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
+        yield
     finally:
         torch.set_num_threads(threads)
 
 
-def new_objective(architecture: str, loss: str, use_gpu: bool) -> Objective:
+def new_objective(architecture: str, loss: str, use_gpu: bool, seed: int) -> Objective:
+    """Layers draw their first weights from PyTorch's shared generator, which is left as it was."""
+    with _SEEDING, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network = UNet() if architecture == "unet" else Cnn()
+        network.dropout.generator.set_state(torch.get_rng_state())
     device = "cuda" if use_gpu and torch.cuda.is_available() else "cpu"
-    return Objective(UNet() if architecture == "unet" else Cnn(), loss).to(device, memory_format=torch.channels_last)
+    return Objective(network, loss).to(device, memory_format=torch.channels_last)
 
 
+@one_thread()
 def fit(
     objective: Objective, batches: Iterator[Batch], validation: Sequence[Batch], schedule: Schedule, progress: Progress
 ) -> History:
@@ -122,7 +133,7 @@ def fit(
             raise InputError("Training diverged. Check the maps for undeclared nodata values, or try another seed.")
         objective.eval()
         if validation:
-            validated.append(_mean_loss(objective, validation, progress))
+            validated.append(float(np.mean(_each(lambda batch: objective(batch).item(), validation, progress))))
         if not validation or validated[-1] <= min(validated):
             best_epoch, best_weights = epoch, copy.deepcopy(objective.state_dict())
         elif epoch - best_epoch >= schedule.patience:
@@ -131,7 +142,6 @@ def fit(
     return History(trained, validated, best_epoch)
 
 
-@torch.no_grad()
 def similarities(
     network: Network, swe_mm: np.ndarray, first: np.ndarray, second: np.ndarray, progress: Progress
 ) -> np.ndarray:
@@ -141,23 +151,25 @@ def similarities(
         days = _tensor(day, network)
         return network(days).contiguous(), days[:, -1].contiguous()
 
-    # In order of date, few days' outputs are held at a time.
-    order = np.argsort(first, kind="stable")
-    found = np.full(len(first), np.nan)
-    for pair, (_, before, after) in zip(order, through_network(swe_mm, first[order], second[order], run), strict=True):
-        progress.check()
-        if before and after:
-            found[pair] = network.compare(before[0], after[0], before[1]).item()
+    def compared(pairs: np.ndarray) -> list[float]:
+        outputs = through_network(swe_mm, first[pairs], second[pairs], run)
+        return [network.compare(one[0], two[0], one[1]).item() if one and two else np.nan for _, one, two in outputs]
+
+    # In order of date, few days' outputs are held at a time, and few pass the network twice.
+    order, found = np.argsort(first, kind="stable"), np.empty(len(first))
+    found[order] = np.concatenate(_each(compared, np.array_split(order, len(order) // _PAIRS_AT_ONCE + 1), progress))
     return found
 
 
-@torch.no_grad()
-def _mean_loss(objective: Objective, batches: Sequence[Batch], progress: Progress) -> float:
-    total = 0.0
-    for batch in batches:
-        progress.check()
-        total += objective(batch).item()
-    return total / len(batches)
+def _each(work: Callable[[Item], Result], items: Sequence[Item], progress: Progress) -> list[Result]:
+    """Side by side, without gradients."""
+
+    def alone(item: Item) -> Result:
+        with one_thread(), torch.no_grad():
+            return work(item)
+
+    with one_thread():
+        return [result for _, result in run_blocks(alone, items, progress.quiet, local=True)]
 
 
 def _tensor(days: np.ndarray, module: nn.Module) -> torch.Tensor:

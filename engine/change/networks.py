@@ -14,8 +14,24 @@ OUTPUTS = 4
 DROPOUT = 0.02
 
 
+class Dropout(nn.Module):
+    """With a generator of its own: PyTorch's is shared by everything that runs in the process."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.generator = torch.Generator()
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return maps
+        kept = torch.empty_like(maps, device="cpu").bernoulli_(1 - DROPOUT, generator=self.generator)
+        return maps * kept.div_(1 - DROPOUT).to(maps.device)
+
+
 def _layer(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
 
 
 def _encoder() -> nn.ModuleList:
@@ -28,7 +44,7 @@ class UNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = _encoder()
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
         self.decoder = nn.ModuleList([_layer(3 * WIDTH, WIDTH), _layer(2 * WIDTH, WIDTH)])
         self.head = nn.Conv2d(WIDTH, OUTPUTS, 1)
         # A positive start, as SSIM's luminance term is erratic around zero.
@@ -40,7 +56,7 @@ class UNet(nn.Module):
         maps = self.dropout(self.encoder[2](functional.avg_pool2d(middle, 2)))
         for layer, skipped in zip(self.decoder, (middle, fine), strict=True):
             maps = layer(torch.cat([functional.interpolate(maps, scale_factor=2.0), skipped], 1))
-        return functional.relu(self.head(maps)) * days[:, -1:]
+        return self.head(maps).relu_() * days[:, -1:]
 
     @staticmethod
     def compare(first: torch.Tensor, second: torch.Tensor, valid: torch.Tensor) -> torch.Tensor:
@@ -58,7 +74,7 @@ class Cnn(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = _encoder()
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
         self.head = nn.Conv2d(2 * WIDTH, WIDTH, 1)
 
     def forward(self, days: torch.Tensor) -> torch.Tensor:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..io.blocks import run_blocks
 from ..learning.model import Model
 from ..learning.scores import Detection, Roc, roc
 from ..progress import Progress
@@ -82,9 +83,10 @@ def response_to_weather(
     maps = swe_mm[snowy[:: -(-len(snowy) // _MOST_MAPS)]]
     amounts = np.array([0, *AMOUNTS_MM, *np.negative(AMOUNTS_MM)], np.float32)[:, None, None]
     others = np.arange(1, len(amounts))
-    found = [
-        [np.nanmean(cells) for cells in similarity_maps(model, np.maximum(day + amounts, 0), others * 0, others)]
-        for day in progress.over(list(maps))
-    ]
+
+    def answers(day: np.ndarray) -> list[float]:
+        return [np.nanmean(cells) for cells in similarity_maps(model, np.maximum(day + amounts, 0), others * 0, others)]
+
+    found = [row for _, row in run_blocks(answers, list(maps), progress, local=True)]
     snowfall, melt = np.split(np.array(found), 2, axis=1)
     return Response(snowfall, melt, np.nanmax(maps, (1, 2))[:, None] <= np.array(AMOUNTS_MM))

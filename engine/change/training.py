@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 
 from ..errors import InputError
+from ..io.blocks import resources
 from ..io.description import describe
 from ..io.grid import Extent
 from ..io.opening import StackInput
@@ -22,7 +24,7 @@ from .archive import CHANGE_SSIM, NO_CHANGE_SSIM, Archive, Pairs
 from .batches import Batch, mixed_batches, paper_batches, quartets_of
 from .collecting import Split, collect, split_winters
 from .export import to_model
-from .fitting import Objective, Schedule, fit, new_objective, reproducible, similarities
+from .fitting import Objective, Schedule, fit, new_objective, one_thread, similarities
 from .inputs import network_input
 from .skill import Scored, response_to_weather
 from .source import SweSource, cell_side_m, open_swe
@@ -90,28 +92,26 @@ def train_swe_change(
         course = _Course(archive, archive.pairs(progress), split, labels, epochs, patience, seed)
         course.check()
         kinds = [("unet", loss), *(kind for kind in _TABLE_1 if compare and kind != ("unet", loss))]
-        edges = np.linspace(0.02, 0.96, len(kinds) + refit + 1)
-        steps = map(progress.part, edges, edges[1:])
-        objectives, trials = [], []
-        for kind in kinds:
-            progress.say(f"Training: {_TABLE_1[kind]}")
-            with reproducible(seed):
-                objectives.append(new_objective(*kind, use_gpu))
-                trials.append(course.tried(objectives[-1], _TABLE_1[kind], next(steps)))
-        probe = network_input(archive.swe_mm[:2])
-        tested_maps, done = np.unique(trials[0].test.pairs.first), edges[len(kinds)]
-        with reproducible(seed):
+        objectives = [new_objective(*kind, use_gpu, seed) for kind in kinds]
+        titles, probe = [_TABLE_1[kind] for kind in kinds], network_input(archive.swe_mm[:2])
+        progress.say(f"Training: {'; '.join(titles)}")
+        spare, tested_at = resources().workers - 1, 0.5 if refit else 0.9
+        # The rivals learn on the other cores, while this thread moves the bar for the network that is saved.
+        with one_thread(), ThreadPoolExecutor(max(spare, 1)) as beside:
+            rivals = (beside.map if spare else map)(course.tried, objectives[1:], titles[1:], repeat(progress.quiet))
+            trial = course.tried(objectives[0], titles[0], progress.part(0.02, tested_at))
             tested = to_model(objectives[0].network, Card(TASK), probe)
-            response = response_to_weather(tested, archive.swe_mm, tested_maps, progress.part(done, done))
-            validation = course.refitted(objectives[0], trials[0], next(steps)) if refit else trials[0].validation
+            response = response_to_weather(tested, archive.swe_mm, np.unique(trial.test.pairs.first), progress.quiet)
+            validation = course.refitted(objectives[0], trial, progress.part(0.5, 0.9)) if refit else trial.validation
+            trials = [trial, *rivals]
         names = _names(sources)
         card = Card(
             TASK,
             "Daily SWE change",
-            learner=f"Siamese {trials[0].name}",
+            learner=f"Siamese {trial.name}",
             credit=" ".join(describe(source.original) for source in sources),
             split=split_text(split, names, refit),
-            scores=card_scores(trials[0], archive, split, names),
+            scores=card_scores(trial, archive, split, names),
             settings={
                 **asdict(_rules(validation, archive, sources[0])),
                 "ssim_window": ssim.WINDOW,
@@ -120,7 +120,7 @@ def train_swe_change(
                 "ssim_cells": "uniform window; masked cells read as 0; averaged over the cells valid on both days",
                 "labels": labels,
                 "loss": loss,
-                "epochs": trials[0].history.best_epoch,
+                "epochs": trial.history.best_epoch,
                 "seed": seed,
             },
         )
@@ -128,8 +128,8 @@ def train_swe_change(
         model.save(staging[output])
         summary = training_report(trials, response, archive, sources, names, card)
         summary.save(staging, report, progress.part(0.96, 1))
-    test = trials[0].test
-    return SweChangeTraining(summary, model, trials[0].f1, test.by_gap().roc().area, test.by_gap().plain().roc().area)
+    by_gap = trial.test.by_gap()
+    return SweChangeTraining(summary, model, trial.f1, by_gap.roc().area, by_gap.plain().roc().area)
 
 
 @dataclass(frozen=True)
@@ -168,6 +168,7 @@ class _Course:
 
     def refitted(self, objective: Objective, trial: Trial, progress: Progress) -> Scored:
         """Goes on training, on everything, for as many steps as proved best. That shifts the similarities."""
+        objective.network.dropout.generator.manual_seed(self.seed)
         steps = trial.history.best_epoch * self._steps(self._of(self.split.training))
         fit(objective, self._batches(self.pairs), [], Schedule(1, steps, 1), progress)
         return self._for_threshold(objective, progress)

@@ -6,7 +6,7 @@ from ..algorithm import Algorithm, Given, Preview, Sample
 from ..parameters.outputs import REPORT, Value, model_output
 from ..parameters.places import EXTENT
 from ..parameters.rasters import Rasters, layer_or_folder, stack_parameters
-from ..parameters.values import Choice, Flag, Number, Text
+from ..parameters.values import SEED, Choice, Flag, Number, Text
 
 
 class TrainSweChange(Algorithm):
@@ -38,7 +38,7 @@ class TrainSweChange(Algorithm):
         Flag(
             "COMPARE",
             "Compare with the other networks",
-            "Also train the U-Net with the other loss, and the CNN with Euclidean distance. It takes twice as long.",
+            "Also train the U-Net with the other loss, and the CNN with Euclidean distance. They use the other cores.",
             default=True,
         ),
         Text(
@@ -73,16 +73,7 @@ class TrainSweChange(Algorithm):
             advanced=True,
         ),
         Flag("GPU", "Use a GPU if there is one", "A GPU's results can differ from run to run.", advanced=True),
-        Number(
-            "SEED",
-            "Seed",
-            "The same seed gives the same network.",
-            default=0,
-            low=0,
-            high=2**31 - 1,
-            whole=True,
-            advanced=True,
-        ),
+        SEED,
         model_output("The network with its thresholds and scores, for Detect SWE change."),
         REPORT,
     )

@@ -7,7 +7,7 @@ from nivalis.engine.change.archive import Archive, Pairs
 from nivalis.engine.change.batches import mixed_batches, paper_batches
 from nivalis.engine.change.detection import detect_swe_change
 from nivalis.engine.change.export import to_model
-from nivalis.engine.change.fitting import Schedule, contrastive_loss, fit, new_objective, reproducible, similarities
+from nivalis.engine.change.fitting import Schedule, contrastive_loss, fit, new_objective, one_thread, similarities
 from nivalis.engine.change.inputs import network_input
 from nivalis.engine.change.siamese import similarity_maps
 from nivalis.engine.change.skill import Scored
@@ -77,8 +77,8 @@ def test_training_stops_early_keeps_the_best_epoch_and_exports_the_same_network(
     batch = next(batches)
     # With its labels swapped, the validation loss rises as the network learns.
     contrary = [type(batch)(batch.swe_mm, batch.changed, batch.unchanged, batch.growing)]
-    with reproducible(0):
-        objective = new_objective("unet", "bce", use_gpu=False)
+    with one_thread():
+        objective = new_objective("unet", "bce", use_gpu=False, seed=0)
         history = fit(objective, batches, contrary, Schedule(30, 3, 2), SILENT)
         assert len(history.validation) == history.best_epoch + 2 < 30
         assert objective(contrary[0]).item() == pytest.approx(min(history.validation), rel=1e-5)
@@ -111,9 +111,9 @@ def test_the_saved_model_gives_the_reported_score_and_the_report_compares_all(tm
 
 def test_the_seed_fixes_the_model_and_pytorch_is_left_as_it_was(tmp_path):
     state, threads = torch.get_rng_state(), torch.get_num_threads()
-    options = {"labels": "paper", "loss": "contrastive", "epochs": 1, "compare": False}
-    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        train_swe_change([winters(3)], tmp_path / f"{name}.onnx", seed=seed, **options)
+    options = {"labels": "paper", "loss": "contrastive", "epochs": 1}
+    for name, seed, compare in (("a", 1, False), ("b", 1, True), ("c", 2, False)):
+        train_swe_change([winters(3)], tmp_path / f"{name}.onnx", seed=seed, compare=compare, **options)
     first, again, other = ((tmp_path / f"{name}.onnx").read_bytes() for name in "abc")
     assert first == again != other
     assert torch.equal(state, torch.get_rng_state()) and torch.get_num_threads() == threads
