@@ -88,7 +88,8 @@ class Ground:
         self, names: Collection[str], rows: np.ndarray, cols: np.ndarray, progress: Progress
     ) -> dict[str, np.ndarray]:
         """The same values as `read` gives, for scattered cells. Only their surroundings are read."""
-        side = max(1, int(_PIXELS_PER_READ * self.finest_m / self.grid.cell_size_m))
+        shared_out = max(Window.around(rows, cols).shape) / resources().lanes
+        side = max(1, int(min(_PIXELS_PER_READ * self.finest_m / self.grid.cell_size_m, shared_out)))
         patch = rows // side * self.grid.width + cols // side
         order = np.argsort(patch, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(patch[order])) + 1)

@@ -87,7 +87,8 @@ def fit_parts(recipe: Recipe, samples: Samples, cover: np.ndarray, progress: Pro
         own = samples_of(part, samples, cover)
         return fit(recipe.contest(part, own, step)[0].learner, own, step)
 
-    return dict(in_parallel(fit_one, recipe.parts(samples, cover), progress))
+    # The pooled one takes longest, so it starts first.
+    return dict(in_parallel(fit_one, recipe.parts(samples, cover)[::-1], progress)[::-1])
 
 
 def one_model(fits: Mapping[Part, Fitted], card: Card) -> Model:

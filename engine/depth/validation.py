@@ -106,4 +106,5 @@ def _jobs(parts: Sequence[Part], cover: np.ndarray, folds: np.ndarray) -> list[_
                 jobs.append(_Job(part, own_train, own_test, np.ones(own_test.size, bool)))
                 unserved &= cover[test] != part
         jobs.append(_Job(None, train, test, unserved))
-    return jobs
+    # Jobs of a size run together and the small ones last, so that no core waits long for another.
+    return sorted(jobs, key=lambda job: -job.train.size)
