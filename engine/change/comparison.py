@@ -57,7 +57,7 @@ class Comparison:
         ]
         cells = max(window.height * window.width for window in map(self._with_margin, tiles))
         step = max(1, resources().block_bytes // (_BYTES_PER_CELL * cells))
-        step = min(step, -(-len(self.first) // resources().workers))
+        step = min(step, -(-len(self.first) // resources().lanes))
         runs = [range(start, min(start + step, len(self.first))) for start in range(0, len(self.first), step)]
         return [Block(tile, pairs) for pairs in runs for tile in tiles]
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from ..io.opening import StackInput
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.tables.writing import write_table
-from ..io.writer import StackWriter
+from ..io.writer import StackWriter, Writers
 from ..io.zones import ZoneInput, read_zones
 from ..learning.loading import load_model, shipped
 from ..progress import SILENT, Progress
@@ -87,7 +85,7 @@ def detect_swe_change(
     work = Comparison(stack, first, second, network, rules, cover, whole_grid, bool(change_map))
     inputs = [*stack.files, *(shapes.files if shapes else ()), *([model] if model else [])]
     with Staging([output, change_map, outside_map, report], inputs) as staging:
-        sums, by_cell, peak_mm = _compare(work, staging[change_map] if change_map else None, progress.part(0.05, 0.9))
+        sums, by_cell, peak_mm = _compare(work, staging, change_map, progress.part(0.05, 0.9))
         total = {name: float(values.sum()) for name, values in sums.items()}
         if not total["cells"]:
             raise InputError(
@@ -110,21 +108,21 @@ def detect_swe_change(
 
 
 def _compare(
-    work: Comparison, map_path: Path | None, progress: Progress
+    work: Comparison, staging: Staging, change_map: FilePath | None, progress: Progress
 ) -> tuple[dict[str, np.ndarray], np.ndarray, float]:
     """Each of `SUMS` by pair and zone, the first four by cell, and the deepest SWE."""
     stack = work.stack
     sums = np.zeros((len(work.first), len(SUMS), len(work.cover.names) if work.cover else 1))
     by_cell, peak_mm = np.zeros((4, *stack.grid.shape)), 0.0
     dates, tags = list(stack.dates[work.second]), stack_tags(stack)
-    writing = StackWriter(map_path, stack.grid, dates, variable="change", tags=tags) if map_path else nullcontext()
-    with writing as writer:
+    with Writers(staging, stack.grid) as files:
+        write = files.open(change_map, dates, variable="change", tags=tags)
         for block, found in run_blocks(work, work.blocks(), progress):
             sums[block.bands] += found.sums
             by_cell[(slice(None), *block.window.slices)] += found.by_cell
             peak_mm = max(peak_mm, found.peak_mm)
-            if writer and found.change is not None:
-                writer.write(found.change, block)
+            if found.change is not None:
+                write(found.change, block)
     return dict(zip(SUMS, sums.transpose(1, 2, 0), strict=True)), by_cell, peak_mm
 
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, date_spans, day_text, describe, period_text, sensor_changes
+from ..io.description import counted, date_spans, day_text, describe, listed, period_text, sensor_changes
 from ..learning.reporting import add_card
 from ..report.builder import Report
 from ..report.maps import draw_map
+from ..report.series import mark_sensor_changes, warn_of_sensors, with_gaps
 from .comparison import Comparison
-from .plots import GUIDE, mark_sensor_changes, with_gaps
 from .source import SweSource, cell_side_m
 from .verdicts import Rules
-from .vocabulary import CHANGE, EVENTS, NO, UNCERTAIN, VERDICTS, YES
+from .vocabulary import CHANGE, EVENTS, GUIDE, NO, UNCERTAIN, VERDICTS, YES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -104,11 +104,7 @@ def _answer(table: Table, lag: int, zones: int) -> str:
 
 
 def _add_cautions(report: Report, table: Table, source: SweSource, rules: Rules) -> None:
-    for change in sensor_changes(source.stack):
-        report.caution(
-            f"The sensor changes from {change.before} to {change.after} on {day_text(change.date)}. "
-            "Similarities before and after it are not strictly comparable."
-        )
+    warn_of_sensors(report, sensor_changes(source.stack), "Similarities before and after are not strictly comparable.")
     if (outside := table["outside_fraction"].mean()) > _MOST_OUTSIDE:
         report.caution(
             f"{outside:.0%} of the cells hold more SWE than the {rules.highest_swe_mm:.0f} mm that the model knows."
@@ -137,16 +133,12 @@ def _add_omissions(report: Report, source: SweSource, work: Comparison, zones: d
     masked = np.setdiff1d(dates[work.second], np.concatenate([rows["date"] for rows in zones.values()]))
     for days, why in ((unpaired, f"No map {counted(lag, 'day')} earlier."), (masked, "No cell is valid on both days.")):
         if spans := date_spans(days):
-            report.left_out(f"{counted(len(days), 'day')}: {_some(spans)}", why)
+            report.left_out(f"{counted(len(days), 'day')}: {listed(spans)}", why)
     if work.cover and (empty := [name for name in work.cover.names if name not in zones]):
-        report.left_out(f"{counted(len(empty), 'zone')}: {_some(empty)}", "All masked, or off the maps.")
-        report.caution(f"There is no valid cell, and so no row, for {_some(empty)}.")
+        report.left_out(f"{counted(len(empty), 'zone')}: {listed(empty)}", "All masked, or off the maps.")
+        report.caution(f"There is no valid cell, and so no row, for {listed(empty)}.")
     if len(zones) > _MOST_PLOTTED_ZONES:
         report.left_out(f"Plots of {counted(len(zones) - _MOST_PLOTTED_ZONES, 'zone')}", "Their rows are in the table.")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + (" and others" if len(names) > _MOST_LISTED else "")
 
 
 def _draw_series(rows: Table, threshold: float, changes: list[tuple[np.datetime64, str]], figure: Figure) -> None:

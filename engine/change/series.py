@@ -41,7 +41,9 @@ class DailySeries:
     def description(self) -> str:
         dates = np.unique(dates_of(self.days))
         zones = f" in {counted(self.days['zone'].nunique(), 'zone')}" if self.has_zones else ""
-        changes = "".join(f" The sensor changes {change_text(change)}." for change in self.changes)
+        changes = "".join(
+            f" The sensor changes from {one.before} to {one.after} on {day_text(one.date)}." for one in self.changes
+        )
         period = f"{months_text(self.months)}, {period_text(dates[0], dates[-1])}"
         return f"{counted(len(dates), 'day')}{zones}: {period}.{changes}"
 
@@ -99,10 +101,6 @@ def read_series(
 
 def dates_of(days: pd.DataFrame) -> np.ndarray:
     return days["date"].to_numpy().astype("datetime64[D]")
-
-
-def change_text(change: SensorChange) -> str:
-    return f"from {change.before} to {change.after} on {day_text(change.date)}"
 
 
 def _hemisphere(days: pd.DataFrame) -> float:

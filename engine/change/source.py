@@ -13,8 +13,9 @@ from ..analysis.periods import season_months
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
 from ..io.band import Band
-from ..io.description import counted, quantity_of
+from ..io.description import counted
 from ..io.grid import Extent, Grid, Window
+from ..io.held import held_quantity
 from ..io.opening import StackInput, open_series
 from ..io.seasons import month_of
 from ..io.stack import Stack
@@ -55,8 +56,8 @@ def open_swe(
 ) -> SweSource:
     series = open_series(source, variable, prefer=("swe",), unit=unit, start=start, end=end, progress=progress)
     original = series.stack.clipped(extent)
-    if quantity_of(original) not in ("swe", ""):
-        raise InputError(f"{original.label} holds {quantity_of(original)}, not snow water equivalent. Choose SWE maps.")
+    if (held := held_quantity(original).replace("_", " ")) not in ("swe", ""):
+        raise InputError(f"{original.label} holds {held}, not snow water equivalent. Choose SWE maps.")
     if len(original.dates) < 2:
         raise InputError(
             f"{original.label} has only one date, {original.dates[0]}. A change needs maps of two or more days: "

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import describe
+from ..io.description import describe, listed
 from ..learning.card import Card
 from ..learning.reporting import add_roc
 from ..report.builder import Report
@@ -17,6 +17,7 @@ from .archive import CHANGE_SSIM, NO_CHANGE_SSIM, Archive
 from .collecting import Split
 from .skill import AMOUNTS_MM, Response, Scored
 from .source import SweSource
+from .vocabulary import GUIDE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,13 +46,11 @@ class Trial:
 
 
 def split_text(split: Split, names: Sequence[str], refit: bool) -> str:
-    def listed(values: Sequence[object]) -> str:
-        return ", ".join(map(str, values))
-
+    training, validation, test = (listed(one, len(one)) for one in (split.training, split.validation, split.test))
     unseen = f", and all of {listed(names[split.first_unseen :])}" if names[split.first_unseen :] else ""
     return (
-        f"Trained on the winters {listed(split.training)}; stopped and thresholded on {listed(split.validation)}; "
-        f"tested on {listed(split.test)}{unseen}. Both classes are weighted equally."
+        f"Trained on the winters {training}; stopped and thresholded on {validation}; "
+        f"tested on {test}{unseen}. Both classes are weighted equally."
         + (" After the test, the saved network went on to learn from all of them." if refit else "")
     )
 
@@ -190,7 +189,7 @@ def _draw_thresholds(trial: Trial, figure: Figure) -> None:
     found = trial.validation.balanced(thresholds)
     for label, values in (("F1", found.f1), ("Precision", found.precision), ("Recall", found.recall)):
         axes.plot(thresholds, values, label=label)
-    axes.axvline(trial.threshold, color="#56626f", linestyle="--", linewidth=1, label="Chosen threshold")
+    axes.axvline(trial.threshold, color=GUIDE, linestyle="--", linewidth=1, label="Chosen threshold")
     axes.set(xlabel="Threshold on the similarity", ylabel="Score")
     axes.legend(loc="lower left")
 

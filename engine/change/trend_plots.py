@@ -12,10 +12,11 @@ from ..io.dates import MONTHS
 from ..io.description import day_text
 from ..io.legend import AMOUNT
 from ..io.stack import Stack
-from .anomalies import trend_of
-from .plots import GUIDE, mark_sensor_changes, with_gaps
+from ..report.maps import colour_map
+from ..report.series import mark_sensor_changes, with_gaps
+from .anomalies import least_squares
 from .series import DailySeries, dates_of
-from .vocabulary import EVENTS
+from .vocabulary import EVENTS, GUIDE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,11 +57,11 @@ def draw_month_by_year(days: pd.DataFrame, month: int, series: DailySeries, figu
         for slot, winter in enumerate(winters):
             some = own[own["winter"] == winter]
             x, y = slot + 0.05 + 0.9 * (some["date"].dt.day.to_numpy() - 1) / 30, some["deviation"].to_numpy()
-            line = trend_of(x, y)
+            slope, r2 = least_squares(x, y)
             axes.plot(x, y, ".", color=_DOTS, markersize=3)
-            if np.isfinite(line["slope"]):
-                axes.plot(x[[0, -1]], y.mean() + line["slope"] * (x[[0, -1]] - x.mean()), color=_LINE)
-            fit = f"R² {line['r2']:.2f}" if np.isfinite(line["r2"]) else ""
+            if np.isfinite(slope):
+                axes.plot(x[[0, -1]], y.mean() + slope * (x[[0, -1]] - x.mean()), color=_LINE)
+            fit = f"R² {r2:.2f}" if np.isfinite(r2) else ""
             labels.append(f"{winter - (month > series.months[-1])}\n{fit}")
         axes.vlines(range(1, len(winters)), 0, 1, color="#e6eaef", transform=axes.get_xaxis_transform(), zorder=0)
         axes.axhline(0, **_ZERO)
@@ -98,14 +99,15 @@ def draw_histograms(some: pd.DataFrame, days: pd.DataFrame, months: Sequence[int
 def draw_events(days: pd.DataFrame, figure: Figure) -> None:
     axes = figure.subplots()
     day, values = days["date"].dt.day.to_numpy(), days["value"].to_numpy()
-    axes.plot(*with_gaps(day, values), ".-", color="#a9b2bc")
+    steps, broken = with_gaps(day.astype("timedelta64[D]"), values)
+    axes.plot(steps.astype(int), broken, ".-", color="#a9b2bc")
     for entry, marker in zip(EVENTS.classes, "^vD", strict=True):
         if (chosen := (days["event"] == entry.value).to_numpy()).any():
             axes.plot(day[chosen], values[chosen], marker, color=entry.colour, label=entry.label)
-    line = trend_of(day.astype(float), values)
-    if np.isfinite(line["r2"]):
-        fitted = values.mean() + line["slope"] * (day - day.mean())
-        axes.plot(day, fitted, color=_LINE, linewidth=1, label=f"Regression, R² {line['r2']:.2f}")
+    slope, r2 = least_squares(day, values)
+    if np.isfinite(r2):
+        fitted = values.mean() + slope * (day - day.mean())
+        axes.plot(day, fitted, color=_LINE, linewidth=1, label=f"Regression, R² {r2:.2f}")
     axes.axhline(days["baseline"].iloc[0], label="Baseline", **_ZERO)
     axes.set(xlabel="Day of the month", ylabel="Similarity")
     axes.locator_params("x", integer=True)
@@ -113,17 +115,14 @@ def draw_events(days: pd.DataFrame, figure: Figure) -> None:
 
 
 def draw_days(stack: Stack, figure: Figure) -> None:
-    from matplotlib.colors import LinearSegmentedColormap
-
     maps = stack.read()
     known = maps[~np.isnan(maps)]
     low, high = AMOUNT.limits(0, np.percentile(known, 99.5) if known.size else 1)
-    colours = LinearSegmentedColormap.from_list("swe", AMOUNT.colours).with_extremes(bad="#c9ced4")
     panels = figure.subplots(2, 3).ravel()
     for axes in panels:
         axes.set_axis_off()
     for axes, day, values in zip(panels, stack.dates, maps, strict=False):
-        image = axes.imshow(values, cmap=colours, vmin=low, vmax=high, interpolation="none")
+        image = axes.imshow(values, cmap=colour_map(AMOUNT), vmin=low, vmax=high, interpolation="none")
         axes.set_title(day_text(day))
     figure.colorbar(image, ax=panels, shrink=0.7, label="SWE (mm; grey: masked)")
 

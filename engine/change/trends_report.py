@@ -16,9 +16,10 @@ from ..io.dates import MONTHS
 from ..io.description import counted
 from ..io.stack import Stack
 from ..report.builder import Report
+from ..report.series import warn_of_sensors
 from . import trend_plots as plots
 from .anomalies import ALL, FEWEST_DAYS
-from .series import DailySeries, change_text, dates_of
+from .series import DailySeries, dates_of
 
 _SIGNIFICANT = 0.05
 _EXAMPLE_MAPS = 6
@@ -130,11 +131,7 @@ def _trend(row: Any) -> str:
 
 
 def _add_cautions(report: Report, series: DailySeries, days: pd.DataFrame) -> None:
-    for change in series.changes:
-        report.caution(
-            f"The sensor changes {change_text(change)}. A shift at that date, or a trend across it, may come from the "
-            "instrument and not from the snow."
-        )
+    warn_of_sensors(report, series.changes, "So may a trend across it.")
     if (days["sensor"] == "").all() and days["date"].min() < _GLOBSNOW_CHANGE <= days["date"].max():
         report.caution(
             "The table does not name its sensors. If it comes from GlobSnow, set the sensor change to 2009-01-01."

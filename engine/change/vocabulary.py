@@ -26,6 +26,7 @@ NEGLIGIBLE_MM = 0.5
 # Between the two sensors of a pair that straddles a change of sensor.
 HANDOVER = " to "
 
+GUIDE = "#56626f"
 CHANGE = Ramp(("#f5f3ee", "#f3cf8e", "#e0824a", "#b5446e", "#4b1d5a"), low=0.0, high=0.6)
 
 LABELS = ("mixed", "paper")

@@ -175,6 +175,12 @@ def test_bad_input_is_explained_and_leaves_nothing(maps, days, message, tmp_path
     assert not list(tmp_path.iterdir())
 
 
+def test_a_stack_of_depths_is_not_taken_for_swe():
+    stack = stack_of([SNOW, SNOW], unit="cm")
+    with pytest.raises(InputError, match="holds depth"):
+        detect_swe_change(replace(stack, bands=tuple(replace(band, name="depth") for band in stack.bands)))
+
+
 def test_snow_deeper_than_in_training_is_pointed_out(tmp_path):
     deep = SNOW.copy()
     deep[:6] = 1500
