@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import ModelError
-from ..io.blocks import run_blocks, using
+from ..io.blocks import run_blocks
 from ..learning.model import Model
 from ..progress import SILENT, Progress
 from .classes import FOG, KNOWN, OTHER, UNKNOWN, WORDS
@@ -60,9 +60,7 @@ def classify(records: pd.DataFrame, timeline: Timeline, model: Model, progress: 
 
     asked = timeline.order[(complete & ~clear)[timeline.order]]
     blocks = [asked[start : start + _ROWS_AT_ONCE] for start in range(0, len(asked), _ROWS_AT_ONCE)]
-    # The blocks fill shared arrays, so they stay on this machine.
-    with using(executor=None):
-        list(run_blocks(work, blocks, progress))
+    list(run_blocks(work, blocks, progress, local=True))
     rate, temperature = measured(records, ["precipitation_mm_h", "temperature_c"]).values()
     snowing = complete & (temperature <= 0) & (rate >= model.card.settings.get(SNOWFALL_FROM_MM_H, np.inf))
     probabilities[OTHER, snowing] += probabilities[FOG, snowing]

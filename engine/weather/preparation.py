@@ -85,7 +85,7 @@ def prepare_weather(
         if periods or any(source.family != "station table" for source in sources):
             gathering.check_clocks()
         groups = [[source] for source in sources] if len(jobs) == 1 and sources[0].site.name else [sources]
-        if len(groups) > 1 and site != _NOWHERE:
+        if len(groups) > 1 and (site.name or site.located):
             raise InputError(
                 f"{sources[0].label} holds {len(groups)} stations, so they cannot share a name or position."
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..io.description import counted, period_text
+from ..io.description import counted, listed, period_text
 from ..io.instruments.recording import BACKSCATTER_UNIT
 from ..report.builder import Report
 from . import plots
@@ -17,7 +17,6 @@ from .quantities import MEASUREMENTS
 from .sources import Gathering
 
 _MOST_CAUTIONS = 5
-_MOST_FILES_NAMED = 4
 
 
 def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | None) -> Report:
@@ -33,7 +32,7 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
     report = Report(
         "Prepared weather",
         answer,
-        {"Files": _named(files), "Observer's log": log and log.label},
+        {"Files": listed(files), "Observer's log": log and log.label},
         {"Step (minutes)": gathering.step_s // 60, "Highest backscatter (m)": gathering.top_m if profiles else None},
         gathering.cautions[:_MOST_CAUTIONS],
         omissions=list(gathering.omissions),
@@ -46,7 +45,7 @@ def preparation_report(table: pd.DataFrame, gathering: Gathering, log: Log | Non
         [one.label for one in MEASUREMENTS if one.name in SENSORS and one not in present],
     )
     for why, counts in gathering.dropped.items():
-        report.left_out(why[0].upper() + why[1:], f"{sum(counts.values()):,} in {_named(list(counts))}.")
+        report.left_out(why[0].upper() + why[1:], f"{sum(counts.values()):,} in {listed(counts)}.")
     if len(stations) == 1:
         rows = 1 + bool(profiles) + 2 * bool(present)
         report.plot("The record", lambda page: plots.draw_record(page, table, profiles, {}), (8.0, 0.4 + 1.3 * rows))
@@ -96,8 +95,3 @@ def _caution(
     lost = [f"{why} ({sum(counts.values()):,})" for why, counts in gathering.dropped.items() if "values" not in why]
     if lost:
         report.caution(f"Dropped: {'; '.join(lost)}.")
-
-
-def _named(files: list[str]) -> str:
-    more = len(files) - _MOST_FILES_NAMED
-    return ", ".join(files[:_MOST_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..io.tables.quantities import LAT, LON, STATION, TEMPERATURE, TIME, Quantity
 
-# The short forms in `implied` are our own names as a shapefile cuts them.
+# Short forms such as `winddirec` are our own names as a shapefile cuts them.
 WIND_SPEED = Quantity(
     "wind_speed_m_s",
     "WIND",

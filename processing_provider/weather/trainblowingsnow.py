@@ -6,7 +6,7 @@ from ...engine.weather.quantities import LABELLED_COLUMNS
 from ..algorithm import Algorithm, Given, Preview, Sample
 from ..parameters.outputs import REPORT, Value, model_output
 from ..parameters.tables import Table, reading_of, table_parameters, table_preview
-from ..parameters.values import Choice, Number
+from ..parameters.values import SEED, Choice, Number
 from ..parameters.weather import CLEAR_SKY
 
 
@@ -73,7 +73,7 @@ class TrainBlowingSnow(Algorithm):
             advanced=True,
         ),
         CLEAR_SKY,
-        Number("SEED", "Seed", "Of the random splits.", default=0, low=0, high=2**31 - 1, whole=True, advanced=True),
+        SEED,
         *table_parameters(LABELLED_COLUMNS),
         model_output("For “Detect blowing snow and fog”."),
         REPORT,

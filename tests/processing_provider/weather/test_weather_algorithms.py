@@ -39,6 +39,12 @@ def test_previews(qgis, sample, name, found):
     assert found in chosen.preview(chosen.read_inputs(chosen.example_values(sample), QgsProcessingContext())).found
 
 
+def test_a_table_of_several_stations_is_prepared(run, tmp_path):
+    both = saved(pd.concat([records(CLEAR, BLIZZARD, station=name) for name in "AB"]), tmp_path / "in.csv")
+    run("prepareweather", TABLE=both, OUTPUT=tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").station.tolist() == list("AABB")
+
+
 def test_the_layers_follow_the_temporal_controller(run, tmp_path):
     source = saved(records(CLEAR, BLIZZARD, BLIZZARD, CLEAR), tmp_path / "in.csv")
     outputs = {name: tmp_path / f"{name}.gpkg" for name in ("OUTPUT", "EVENTS", "STATIONS")}

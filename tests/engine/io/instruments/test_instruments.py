@@ -36,13 +36,15 @@ def test_arm_reads_only_low_gates_and_drops_alarms(tmp_path):
     assert recording.dropped[ALARM] == 1
 
 
-def test_eprofile_heights_are_above_the_station(tmp_path):
+@pytest.mark.parametrize("order", [1, -1])
+def test_eprofile_heights_are_above_the_station(tmp_path, order):
+    axes, shape = ("time", "altitude")[::order], (1, 2)[::order]
     variables = {
         "time": (("time",), [600], EPOCH),
         "start_time": (("time",), [300], EPOCH),
         "altitude": (("altitude",), [1015, 1045], {}),
-        "attenuated_backscatter_0": (("time", "altitude"), [[2.1, 9]], {}),
-        "quality_flag": (("time", "altitude"), [[0, 1]], {}),
+        "attenuated_backscatter_0": (axes, np.reshape([2.1, 9], shape), {}),
+        "quality_flag": (axes, np.reshape([0, 1], shape), {}),
         **{f"station_{name}": ((), at, {}) for name, at in (("longitude", 7), ("latitude", 46), ("altitude", 1000))},
     }
     recording = read(netcdf(tmp_path / "l2.nc", variables))
