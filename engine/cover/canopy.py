@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..io.areas import area_km2
 from ..io.blocks import run_blocks
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
-from ..io.writer import StackWriter
+from ..io.writer import Writers
 from ..progress import SILENT, Progress
 from ..report.builder import Report, shown
 from ..report.maps import add_map
@@ -48,15 +47,12 @@ def canopy_edge_distance(
     work = EdgeDistance(canopy, farthest_m, metric == "euclidean")
     areas, covered = np.zeros(len(EDGE_CLASSES.classes)), 0.0
     with Staging([output, classes, report], canopy.heights.files) as staging:
-        with ExitStack() as files:
-            writer = files.enter_context(StackWriter(staging[output], grid, ["canopy_edge_distance"], "m"))
-            if classes:
-                coded = files.enter_context(StackWriter(staging[classes], grid, ["edge_class"], classes=EDGE_CLASSES))
+        with Writers(staging, grid) as files:
+            write_distance = files.open(output, ["canopy_edge_distance"], "m")
+            write_classes = files.open(classes, ["edge_class"], classes=EDGE_CLASSES)
             for block, distance in run_blocks(work, work.blocks(), progress.part(0, 0.9)):
-                writer.write(distance, block)
-                codes = edge_classes(distance)
-                if classes:
-                    coded.write(codes, block)
+                write_distance(distance, block)
+                write_classes(codes := edge_classes(distance), block)
                 areas += [area_km2(codes == code, grid, block.window) for code in range(len(areas))]
                 covered += area_km2(distance < 0, grid, block.window)
         if not areas.any():

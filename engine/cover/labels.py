@@ -114,8 +114,8 @@ def pixels_under(labels: Labels, scenes: Sequence[Scene], snow_labels: Sequence[
 def _days(labels: Labels) -> dict[int, date]:
     days = {}
     for number, text in enumerate(labels.days.names if labels.days else ()):
-        # A date field arrives as 2024/05/20 from OGR, and as QDate(2024, 5, 20) from QGIS.
-        if not (moment := date_in_name(text.replace("/", "-").replace(", ", "-"))):
+        # A date field arrives as 2024/05/20 from OGR.
+        if not (moment := date_in_name(text.replace("/", "-"))):
             raise InputError(f"Feature {number + 1} of {labels.label} has no date such as 2024-02-01. Give it one.")
         days[number] = moment.date()
     return days
@@ -132,7 +132,7 @@ def _cells(shapes: Zones, numbers: Sequence[int], grid: Grid) -> tuple[np.ndarra
             points += [(number, point.GetX(), point.GetY()) for point in ogr.ForceToMultiPoint(shape)]
     owner, x, y = np.reshape(points, (-1, 3)).T
     rows, cols = grid.position(x, y, shapes.crs)
-    inside = (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
+    inside = grid.holds(rows, cols)
     found = [np.array([owner, rows, cols])[:, inside].astype(np.int64)]
     apart = replace(shapes, names=tuple(map(str, polygons)), shapes=tuple(shapes.shapes[n] for n in polygons))
     try:
@@ -155,7 +155,7 @@ def _read(scene: Scene, rows: np.ndarray, cols: np.ndarray, progress: Progress) 
     for window, _ in cut_space(scene.reflectance, 48):
         progress.check()
         down, across = rows - window.row, cols - window.col
-        here = np.flatnonzero((down >= 0) & (down < window.height) & (across >= 0) & (across < window.width))
+        here = np.flatnonzero(scene.grid.part(window).holds(down, across))
         if here.size:
             values[:, here] = scene.reflectance.read(window)[:, down[here], across[here]]
             if scene.mask:

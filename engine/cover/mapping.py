@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from ..io.grid import Extent
 from ..io.legend import TRAINING_RANGE
 from ..io.optical.scene import SceneInput, SceneOptions, open_scene
 from ..io.staging import FilePath, Staging
-from ..io.writer import StackWriter
+from ..io.writer import Writers
 from ..learning.reporting import add_card
 from ..progress import SILENT, Progress
 from ..report.builder import Report, shown
@@ -111,17 +110,14 @@ def map_snow_cover(
         inputs += snow_free.files
     mapper, tally = _Mapper(classifier, frozenset(paths) - {"classes"}, comparer), Counter[str | int]()
     with Staging([*paths.values(), report], inputs) as staging:
-        with ExitStack() as files:
-            writers = {
-                name: files.enter_context(StackWriter(staging[path], scene.grid, [labels[name]], classes=styles[name]))
-                for name, path in paths.items()
-            }
+        with Writers(staging, scene.grid) as files:
+            writers = {name: files.open(path, [labels[name]], classes=styles[name]) for name, path in paths.items()}
             cut = cut_for_views if comparer else cut_space
             blocks = cut(scene.reflectance, 80 if mapper.extras else 24)
             for block, (rasters, counted) in run_blocks(mapper, blocks, progress.part(0, 0.95)):
                 tally.update(counted)
-                for name, writer in writers.items():
-                    writer.write(rasters[name], block)
+                for name, write in writers.items():
+                    write(rasters[name], block)
         result = _summed_up(classifier, tally, staging[output], extent)
         if comparer:
             comparer.describe(result.report)

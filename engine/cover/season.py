@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..io.grid import Extent, Grid, Window
 from ..io.optical.scene import SceneInput, SceneOptions
 from ..io.staging import FilePath, Staging
 from ..io.tables.writing import write_table
-from ..io.writer import StackWriter
+from ..io.writer import Write, Writers
 from ..io.zones import ZoneInput, read_zones
 from ..progress import SILENT, Progress
 from ..report.builder import Report
@@ -86,8 +85,13 @@ def snow_cover_season(
 
     inputs = [*catalogue.files, *(shapes.files if shapes else ()), *(snow_free.files if snow_free else ())]
     with Staging([output, stack, duration, melt_out, report], [*inputs, *([model] if model else [])]) as staging:
-        paths = [path and staging[path] for path in (stack, duration, melt_out)]
-        verdict_m2, imaged_m2 = _map(mapper, area, days, paths, progress.part(0.1, 0.93))
+        with Writers(staging, grid.part(area)) as files:
+            writers = (
+                files.open(stack, list(days), variable="snow_cover", classes=DAILY_SNOW),
+                files.open(duration, *_bands(Melt._fields[:2], years)),
+                files.open(melt_out, *_bands(Melt._fields[2:], years)),
+            )
+            verdict_m2, imaged_m2 = _map(mapper, area, writers, progress.part(0.1, 0.93))
         if not imaged_m2:
             raise InputError(f"The scenes, such as {catalogue.scenes[0].name}, are all empty there. Choose others.")
         names, zone_m2 = (cover.names, cover.area_m2) if cover else ((WHOLE_AREA,), np.array([imaged_m2]))
@@ -111,37 +115,22 @@ def _area(grid: Grid, cover: ZoneCover | None, extent: Extent | None) -> Window:
     return both
 
 
-def _map(
-    mapper: SeasonMapper, area: Window, days: np.ndarray, paths: list, progress: Progress
-) -> tuple[np.ndarray, float]:
-    """Writes those of the stack, the duration and the melt-out that have a path, and adds up the blocks' areas."""
-    grid, (stack, *maps) = mapper.grid.part(area), paths
+def _map(mapper: SeasonMapper, area: Window, writers: Sequence[Write], progress: Progress) -> tuple[np.ndarray, float]:
+    """Writes the stack, the duration and the melt-out, and adds up the blocks' areas."""
     first = mapper.days[0][0].classifier.scene
-    blocks = cut_for_views(first.reflectance, len(days) + 16 * len(mapper.winters), area)
+    blocks = cut_for_views(first.reflectance, len(mapper.days) + 16 * len(mapper.winters), area)
     verdict_m2, imaged_m2 = np.zeros(()), 0.0
-    with ExitStack() as files:
-        daily = stack and files.enter_context(
-            StackWriter(stack, grid, list(days), variable="snow_cover", classes=DAILY_SNOW)
-        )
-        summaries = [
-            (files.enter_context(StackWriter(path, grid, *_bands(part, mapper.winters))), part)
-            for path, part in zip(maps, (slice(0, 2), slice(2, 4)), strict=True)
-            if path
-        ]
-        for block, found in run_blocks(mapper, blocks, progress):
-            place = Block(block.window.within(area), block.bands)
-            if daily:
-                daily.write(found.classes, place)
-            for writer, part in summaries:
-                writer.write(found.melts[part], place)
-            verdict_m2, imaged_m2 = verdict_m2 + found.verdict_m2, imaged_m2 + found.imaged_m2
+    for block, found in run_blocks(mapper, blocks, progress):
+        for write, values in zip(writers, (found.classes, found.melts[:2], found.melts[2:]), strict=True):
+            write(values, Block(block.window.within(area), block.bands))
+        verdict_m2, imaged_m2 = verdict_m2 + found.verdict_m2, imaged_m2 + found.imaged_m2
     return verdict_m2, imaged_m2
 
 
-def _bands(part: slice, years: Sequence[Winter]) -> tuple[list[str], list[str]]:
+def _bands(names: Sequence[str], years: Sequence[Winter]) -> tuple[list[str], list[str]]:
     """Names and units. Names end in the water year if there are several."""
     endings = [f"_{winter.year}" for winter in years] if len(years) > 1 else [""]
-    bands = [(name, ending) for name in Melt._fields[part] for ending in endings]
+    bands = [(name, ending) for name in names for ending in endings]
     return [*map("".join, bands)], ["day of year" if name == "melt_out_day" else "days" for name, _ in bands]
 
 

@@ -15,7 +15,7 @@ from ..parameters.parameter import Call
 from ..parameters.places import Shapes
 from ..parameters.rasters import Rasters
 from ..parameters.tables import Table
-from ..parameters.values import Choice, Field, Flag, Number, Text
+from ..parameters.values import SEED, Choice, Field, Flag, Names, Number
 
 
 class LabelledShapes(Shapes):
@@ -37,10 +37,6 @@ class LabelledShapes(Shapes):
         return list(value.shapes.files)
 
 
-def _listed(text: str | None) -> list[str]:
-    return [word.strip() for word in text.split(",")] if text else []
-
-
 class TrainSnowCover(Algorithm):
     """Trains your own snow cover model from labelled polygons or points on scenes, from tables of pixels, or both.
 
@@ -54,7 +50,7 @@ class TrainSnowCover(Algorithm):
         Rasters("INPUT", "Scenes", "Those that the labels were drawn on. Pixels under a cloud mask are left out."),
         LabelledShapes("LABELS", "Labels", "Polygons or points, snow or no snow.", named_by="LABEL_FIELD", points=True),
         Field("LABEL_FIELD", "Label field", "By default one called label, class or snow.", of="LABELS"),
-        Text(
+        Names(
             "SNOW_LABELS",
             "Labels that are snow",
             "As in 1,2. Not needed for 1 and 0, or for snow and no snow.",
@@ -72,7 +68,7 @@ class TrainSnowCover(Algorithm):
         ),
         Flag("SENSITIVITY", "Sensitivity curves", "The paper's forest by samples, features, trees and depth."),
         Files("MORE_PIXELS", "More tables", "Other tables of labelled pixels to learn from too.", advanced=True),
-        Text(
+        Names(
             "COLUMNS",
             "Band columns",
             "For tables with other names, as in B2,B3,B4,B8.",
@@ -92,7 +88,7 @@ class TrainSnowCover(Algorithm):
             whole=True,
             advanced=True,
         ),
-        Number("SEED", "Seed", "For the random draws.", default=0, low=0, high=2**31 - 1, whole=True, advanced=True),
+        SEED,
         *scenes.BANDS[:4],
         *scenes.SCALING,
         scenes.MASK_TYPE.but(help="Choose none to keep labelled pixels that the mask calls cloud."),
@@ -115,7 +111,7 @@ class TrainSnowCover(Algorithm):
             raise InputError("Choose the scenes that the labels were drawn on.")
         shapes = given.LABELS.shapes
         names = [name for number, name in enumerate(shapes.names) if number not in shapes.unnamed]
-        snow = is_snow(names, _listed(given.SNOW_LABELS), given.LABELS.label)
+        snow = is_snow(names, given.SNOW_LABELS, given.LABELS.label)
         return Preview(f"{snow.sum()} features of snow and {(~snow).sum()} without.")
 
     def compute(self, given: Given, progress: Progress) -> object:
@@ -126,9 +122,9 @@ class TrainSnowCover(Algorithm):
             scenes=given.INPUT or (),
             labels=given.LABELS,
             tables=[table for table in (given.PIXELS, *(given.MORE_PIXELS or ())) if table is not None],
-            columns=_listed(given.COLUMNS),
+            columns=given.COLUMNS,
             label_field=given.LABEL_FIELD,
-            snow_labels=_listed(given.SNOW_LABELS),
+            snow_labels=given.SNOW_LABELS,
             options=scenes.scene_options(given),
             method=given.METHOD,
             trees=given.TREES,
