@@ -19,6 +19,7 @@ from .folds import random_folds
 from .gaussian import fit_gaussian_process
 from .learners import Learner
 from .samples import Samples, matrix
+from .stumps import fit_adaboost
 
 # Kernel methods take time by the square or cube of their samples, and keep them in the model.
 MOST_SAMPLES = {"svm": 5_000, "gaussian_process": 2_000}
@@ -165,15 +166,6 @@ def _random_forest(learner: Learner, settings: dict[str, Any], samples: Samples,
     return forest.set_params(n_jobs=1, warm_start=False)
 
 
-def _adaboost(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> Any:
-    from sklearn.ensemble import AdaBoostClassifier
-    from sklearn.tree import DecisionTreeClassifier
-
-    tree = DecisionTreeClassifier(max_depth=settings.pop("max_depth", 1))
-    estimator = AdaBoostClassifier(tree, **{"n_estimators": 50, "random_state": learner.seed, **settings})
-    return _abandonable(lambda: estimator.fit(samples.values, samples.target, samples.weights), progress)
-
-
 def _svm(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> Any:
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.linear_model import LinearRegression
@@ -210,5 +202,5 @@ _FITTERS = {
     "random_forest": _random_forest,
     "svm": _svm,
     "gaussian_process": fit_gaussian_process,
-    "adaboost": _adaboost,
+    "adaboost": fit_adaboost,
 }

@@ -53,7 +53,7 @@ SPACES: dict[str, Space] = {
     },
     "svm": {"C": Span(0.1, 100.0, log=True), "gamma": Span(0.005, 2.0, log=True)},
     "gaussian_process": {"kernel": KERNELS},
-    "adaboost": {"max_depth": Span(1, 4, whole=True), "learning_rate": Span(0.1, 1.5, log=True)},
+    "adaboost": {"n_estimators": Span(20, 400, log=True, whole=True)},
 }
 
 

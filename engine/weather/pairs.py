@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
 from ..learning.fitting import fit
 from ..learning.learners import Learner
 from ..learning.samples import Samples
+from ..learning.stumps import boost
 from ..progress import Progress
 from .classes import KNOWN, LABELS
-from .stumps import boost
 
 _MOST_PER_CLASS = 3000
 _FOREST = {"n_estimators": 50}
@@ -40,8 +40,9 @@ def compare_pairs(samples: Samples, rounds: int, seed: int, progress: Progress) 
 
 def exponential_losses(values: np.ndarray, positive: np.ndarray, rounds: int) -> list[float]:
     """The paper's equation 1 after each round of a two-class AdaBoost, with f the weighted vote of the learners."""
-    sign = np.where(positive, 1, -1)
-    stages = boost(values, positive.astype(int), rounds, values)
-    losses = [float(np.exp(-sign * (votes[1] - votes[0]) / 2).mean()) for votes in stages]
+    margins, losses = np.zeros(len(values)), []
+    for stump in islice(boost(values, positive.astype(int)), rounds):
+        margins += np.where(stump.choices(values) == positive, stump.say, -stump.say)
+        losses.append(float(np.exp(-margins / 2).mean()))
     # Boosting ends at a first learner that makes no mistake, whose vote would be infinite.
     return [0.0] if len(losses) == 1 < rounds and np.isclose(losses[0], np.exp(-0.5)) else losses

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
 from ..learning.fitting import Fitted, fit
 from ..learning.folds import grouped_folds, random_folds
 from ..learning.learners import Learner
@@ -15,7 +14,6 @@ from ..progress import Progress
 from .balancing import balanced
 from .classes import KNOWN, LABELS, OTHER
 from .features import AT_THE_MOMENT, CONTEXT
-from .stumps import boost
 from .timeline import HOUR_S, Timeline
 
 QUARTERS = 4
@@ -48,19 +46,14 @@ class Procedure:
             fitted = fit(Learner("lightgbm", _LIGHTGBM, True, self.seed), _with_a_lone_record(samples), progress)
             return Outcome(fitted, samples, np.empty(0))
         seeds = random.integers(2**31, size=self.repeats).tolist()
-        accuracies = np.array([self._verified(samples, seed, progress) for seed in progress.part(0, 0.9).over(seeds)])
-        learner = Learner("adaboost", {"n_estimators": self.learners, "max_depth": 1}, True, self.seed)
-        training = samples.take(~_verification(samples, seeds[accuracies.argmax()]))
-        return Outcome(fit(learner, training, progress.part(0.9, 1)), samples, accuracies)
+        tried = [self._verified(samples, seed, step) for seed, step in progress.parts(seeds)]
+        accuracies = np.array([accuracy for accuracy, _ in tried])
+        return Outcome(tried[accuracies.argmax()][1], samples, accuracies)
 
-    def _verified(self, samples: Samples, seed: int, progress: Progress) -> float:
-        held = _verification(samples, seed)
-        votes = None
-        for votes in boost(samples.values[~held], samples.target[~held], self.learners, samples.values[held]):  # noqa: B007
-            progress.check()
-        if votes is None:
-            raise InputError("No feature tells the classes apart. Check that the sensors' columns hold measurements.")
-        return float(np.mean(votes.argmax(axis=0) == samples.target[held]))
+    def _verified(self, samples: Samples, seed: int, progress: Progress) -> tuple[float, Fitted]:
+        held = random_folds(len(samples), QUARTERS, seed, samples.target) == 0
+        fitted = fit(Learner("adaboost", {"n_estimators": self.learners}, True), samples.take(~held), progress)
+        return float(np.mean(fitted.predict(samples.take(held)) == samples.target[held])), fitted
 
 
 def _with_a_lone_record(samples: Samples) -> Samples:
@@ -68,10 +61,6 @@ def _with_a_lone_record(samples: Samples) -> Samples:
     extended = samples.take(np.append(np.arange(len(samples)), 0))
     extended.values[-1, [name in CONTEXT and name not in AT_THE_MOMENT for name in samples.names]] = np.nan
     return extended
-
-
-def _verification(samples: Samples, seed: int) -> np.ndarray:
-    return random_folds(len(samples), QUARTERS, seed, samples.target) == 0
 
 
 def paper_test_part(classes: np.ndarray, times: np.ndarray, seed: int) -> np.ndarray:

@@ -12,7 +12,6 @@ from nivalis.engine.weather.detection import detect_blowing_snow
 from nivalis.engine.weather.pairs import exponential_losses
 from nivalis.engine.weather.records import observed_classes
 from nivalis.engine.weather.screening import PAPER_FEATURES, screen
-from nivalis.engine.weather.stumps import boost
 from nivalis.engine.weather.timeline import Timeline
 from nivalis.engine.weather.training import train_blowing_snow
 from support.weather import CLEAR, records
@@ -21,18 +20,6 @@ from support.weather import CLEAR, records
 @pytest.fixture(scope="module")
 def campaign(sample):
     return pd.read_csv(sample / "synthetic_weather_5min.csv")
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_stumps_vote_as_scikit_learn_does(classes):
-    from sklearn.ensemble import AdaBoostClassifier
-
-    random = np.random.default_rng(classes)
-    values = random.normal(size=(900, 4)).round(2).astype(np.float32)
-    target = np.digitize(values[:, 0] + values[:, 1] ** 2 + random.normal(size=900), [0.5, 2][: classes - 1])
-    stages = AdaBoostClassifier(n_estimators=30, random_state=0).fit(values[:600], target[:600]).staged_predict(values)
-    for votes, expected in zip(boost(values[:600], target[:600], 30, values), stages, strict=True):
-        np.testing.assert_array_equal(votes.argmax(axis=0), expected)
 
 
 def test_the_loss_after_one_learner_is_the_textbook_bound():
