@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io import crs as systems
-from ..io.blocks import Block, cut_space, cut_time
+from ..io.blocks import Block, cut_space, cut_time, resources
 from ..io.description import counted
 from ..io.grid import Extent, Window
 from ..io.held import held_quantity
@@ -117,10 +117,12 @@ class DensityOfDepth:
         if not self._daily:
             return cut_time(self.depth, bytes_per_value)
         winters = winter_and_day(self.depth.dates, self._latitude)[0] if self._latitude else np.zeros(len(self.depth))
+        # A small map is still shared out among the cores.
+        least = resources().block_bytes * resources().lanes / (self.depth.grid.height * self.depth.grid.width)
         return [
             Block(block.window, range(bands[0], bands[-1] + 1))
             for bands in (np.flatnonzero(winters == winter) for winter in np.unique(winters))
-            for block in cut_space(self.depth, (bytes_per_value + 20) * bands.size)
+            for block in cut_space(self.depth, max((bytes_per_value + 20) * bands.size, least))
         ]
 
     def __call__(self, block: Block, depth_cm: np.ndarray) -> Estimates:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.blocks import run_blocks
+from ..io.blocks import resources, run_blocks
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
 from ..io.tables.observations import Observations, read_observations
@@ -104,7 +104,8 @@ def estimate_records(
     day = np.where(undated, 0, winter_and_day(dates, lat)[1])
     found = model.single(np.where(undated, np.nan, depth), day, given, interval)
     work = partial(_series, model, depth, given, interval)
-    for calendar, (own_notes, records, estimates) in run_blocks(work, station_calendars(frame, lat), progress):
+    calendars = station_calendars(frame, lat, resources().lanes)
+    for calendar, (own_notes, records, estimates) in run_blocks(work, calendars, progress):
         notes[calendar.records] = own_notes
         if estimates:
             found.put(records, estimates)

@@ -14,6 +14,7 @@ SAME_DAY = math.inf  # as φ: only observations of the same day are neighbours
 
 _DAY_APART = 1e12  # farther than any two places, in any unit
 _PAIRS_AT_ONCE = 2**16  # keeps the gathered predictors in the processor's cache
+_UNTHREADED_PRODUCTS = 2**18
 _FEWEST_IN_PATCH, _MOST_IN_PATCH = 250, 1500  # points
 
 
@@ -75,10 +76,15 @@ def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between every row of one matrix and every row of the other, as a matrix product in float64 rounded to float32."""
     left = np.column_stack([first, np.einsum("pd,pd->p", first, first), np.ones(len(first))])
     right = np.vstack([-2 * second.T, np.ones(len(second)), np.einsum("pd,pd->p", second, second)])
-    squared, step = np.empty((len(first), len(second)), np.float32), _PAIRS_AT_ONCE // 2 // len(second) + 1
-    for start in range(0, len(first), step):
-        squared[start : start + step] = left[start : start + step] @ right
-    return squared
+    return product(left, right, np.float32)
+
+
+def product(left: np.ndarray, right: np.ndarray, kind: type[np.floating] = np.float64) -> np.ndarray:
+    """`left @ right` in pieces too small for BLAS to start threads, which would only hinder those of the blocks."""
+    found, step = np.empty((len(left), right.shape[1]), kind), max(1, _UNTHREADED_PRODUCTS // (right.size or 1))
+    for start in range(0, len(left), step):
+        found[start : start + step] = left[start : start + step] @ right
+    return found
 
 
 class Patch(NamedTuple):
@@ -149,7 +155,8 @@ class Search:
             limit = np.full((1, 1), kernel.bandwidth**2, np.float32)
         else:
             rank = kernel.neighbours - 1 - inner
-            limit = np.partition(squared[:, inner:], rank, axis=1)[:, rank, None].copy()
+            # Positive floats are in the order of their bits, and integers are partitioned faster.
+            limit = np.partition(squared[:, inner:].view(np.int32), rank)[:, rank, None].copy().view(np.float32)
         used = np.flatnonzero((squared < limit).any(axis=0))
         weights = _bisquare(squared.take(used, axis=1), limit)
         # Rounding blurs ties here, so points that would be left without weight take the exact path.

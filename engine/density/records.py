@@ -21,6 +21,7 @@ from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, DENSITY, DEPTH, LAT, LON, SNOW_PRESSURE, SWE
 from ..io.tables.source import Reading, TableInput
 from ..io.tables.wrong_units import refuse_wrong_units
+from ..learning.scores import regression_scores
 from ..progress import Progress
 from ..report.builder import Report
 from .features import SERIES_FEATURES
@@ -143,10 +144,10 @@ def read_records(
         depth = depth or (column if name == rasters.depth else None)
     if for_training and (taken := set(kinds) & set(SERIES_FEATURES)):
         raise InputError(f"The model works out {', '.join(sorted(taken))} itself. Leave it out of the predictors.")
-    cautions = list(found.notes)
+    cautions, learnt = list(found.notes), frame[usable]
     for name in list(kinds):
-        values = frame.loc[usable, name]
-        _refuse_hidden_swe(name, values, frame[usable])
+        values = learnt[name]
+        _refuse_hidden_swe(name, values, learnt)
         if values.nunique() < 2:
             state = "the same at" if values.count() else "unknown at"
             if len(kinds) == 1 and not for_training:
@@ -226,7 +227,7 @@ def _refuse_hidden_swe(name: str, values: pd.Series, frame: pd.DataFrame) -> Non
     """Under any name, SWE is what gives the density when it is divided by depth."""
     if DEPTH.name in frame and values.count() >= 30:
         per_depth = values / frame[DEPTH.name].where(frame[DEPTH.name] > 0)
-        if per_depth.std() > 0 and frame[DENSITY.name].std() > 0 and per_depth.corr(frame[DENSITY.name]) > 0.98:
+        if regression_scores(frame[DENSITY.name], per_depth).correlation > 0.98:
             raise refuse_swe(f"By its values, the predictor {name}")
 
 

@@ -32,8 +32,8 @@ class Calendar(NamedTuple):
         return mask, (np.cumsum(mask) - 1).reshape(mask.shape)[self.row[chosen], self.place[chosen]]
 
 
-def station_calendars(frame: pd.DataFrame, lat: np.ndarray) -> list[Calendar]:
-    """Of the winters with a few records at least. Several depths on one day count as their median."""
+def station_calendars(frame: pd.DataFrame, lat: np.ndarray, lanes: int = 1) -> list[Calendar]:
+    """Of the winters with a few records at least, cut for `lanes` threads. A day's depths count as their median."""
     depth, dates = possible_depths(frame["depth_cm"].to_numpy(float)), frame["date"].to_numpy("datetime64[D]")
     records = np.flatnonzero(np.isfinite(depth + lat) & ~np.isnat(dates))
     if not records.size:
@@ -43,10 +43,11 @@ def station_calendars(frame: pd.DataFrame, lat: np.ndarray) -> list[Calendar]:
     column = pd.factorize(series)[0]
     enough = np.bincount(column)[column] >= FEWEST_RECORDS
     records, day, column = records[enough], day[enough], pd.factorize(column[enough])[0]
-    order = np.argsort(column // _WINTERS_AT_ONCE, kind="stable")
-    ends = np.cumsum(np.bincount(column // _WINTERS_AT_ONCE))
+    at_once = np.clip(column.max(initial=0) // lanes + 1, 100, _WINTERS_AT_ONCE)
+    order = np.argsort(column // at_once, kind="stable")
+    ends = np.cumsum(np.bincount(column // at_once))
     return [
-        _calendar(records[part], day[part], column[part] % _WINTERS_AT_ONCE, depth[records[part]])
+        _calendar(records[part], day[part], column[part] % at_once, depth[records[part]])
         for part in np.split(order, ends)[:-1]
     ]
 

@@ -11,7 +11,7 @@ import pandas as pd
 from ..learning.samples import Samples
 from ..progress import Progress
 from .features import SERIES_FEATURES, SINGLE_FEATURES, series_features
-from .series import Winter, winter_and_day
+from .series import winter_and_day
 from .station_winters import Calendar, station_calendars
 
 # Forecasters ask about the last days of a record that stops today, so winters are also cut short at random,
@@ -58,7 +58,7 @@ def training_samples(
     )
     parts = []
     for calendar in progress.over(station_calendars(frame, lat)):
-        parts.append(_series_rows(calendar, drawn[calendar.records], np.full(calendar.row.size, -1)))
+        versions = [(calendar.recorded_cm, drawn[calendar.records], np.full(calendar.row.size, -1))]
         days, places = calendar.recorded_cm.shape
         for last_days in _LAST_DAYS:
             end = rng.integers(0, days, size=(places,))
@@ -66,7 +66,8 @@ def training_samples(
             left = end[calendar.place] - calendar.row
             near = usable[calendar.records] & (left >= 0) & (left < last_days)
             near &= rng.random(near.size) < max(share, 4 / last_days)
-            parts.append(_series_rows(calendar._replace(recorded_cm=cut), near, left))
+            versions.append((cut, near, left))
+        parts.append(_series_rows(calendar, *map(np.hstack, zip(*versions, strict=True))))
     if not sum(len(rows) for _, rows, _ in parts):
         return TrainingSamples(single, records, None, records[:0], records[:0])
     features = {name: np.concatenate([part[0][name] for part in parts]) for name in SERIES_FEATURES}
@@ -75,9 +76,13 @@ def training_samples(
 
 
 def _series_rows(
-    calendar: Calendar, chosen: np.ndarray, days_left: np.ndarray
+    calendar: Calendar, versions_cm: np.ndarray, chosen: np.ndarray, days_left: np.ndarray
 ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
-    winter: Winter = calendar.winter()
+    """All versions of a calendar lie side by side, so that its days are stepped through once."""
+    starts = range(0, versions_cm.shape[1], calendar.recorded_cm.shape[1])
+    records, row = (np.tile(field, len(starts)) for field in (calendar.records, calendar.row))
+    calendar = Calendar(records, row, np.add.outer(starts, calendar.place).ravel(), calendar.first_day, versions_cm)
+    winter = calendar.winter()
     chosen = chosen & winter.is_series()[calendar.place] & winter.observed[calendar.row, calendar.place]
     wanted, entry = calendar.marked(chosen)
     features = {name: values[entry] for name, values in series_features(winter, wanted).items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .neighbours import Kernel, Places, Search
+from .neighbours import Kernel, Places, Search, product
 
 _PAIRS_AT_ONCE = 2**15
 # Exponents below this add nothing; times float32's least bisquare weight, they would give slow denormal numbers.
@@ -35,7 +35,7 @@ def global_pattern_means(
     step, norms = max(8, _PAIRS_AT_ONCE // len(observed)), np.square(observed).sum(axis=1)
     means, across = np.empty((len(spreads), len(wanted))), -2 * observed.T
     for start in range(0, len(wanted), step):
-        unlike = wanted[start : start + step] @ across
+        unlike = product(wanted[start : start + step], across)
         unlike += norms
         unlike -= unlike.min(axis=1, keepdims=True)
         means[:, start : start + step] = _gaussian_means(unlike.astype(np.float32), None, values, spreads)
@@ -46,17 +46,17 @@ def _gaussian_means(
     unlike: np.ndarray, weights: np.ndarray | None, values: np.ndarray, spreads: list[float]
 ) -> np.ndarray:
     # Measured from the most alike neighbour that has weight, the Gaussians keep their ratios and cannot all underflow.
-    unlike -= unlike.min(axis=1, keepdims=True)
-    summed, sums = np.stack([values, np.ones(values.shape)], axis=-2), np.empty((len(spreads), len(unlike), 2))
+    unlike -= np.take_along_axis(unlike, unlike.argmin(axis=1)[:, None], axis=1)
+    means = np.empty((len(spreads), len(unlike)))
     single, double = np.empty_like(unlike), np.empty(unlike.shape)
-    for found, spread in zip(sums, spreads, strict=True):
+    for mean, spread in zip(means, spreads, strict=True):
         np.clip(unlike, 0, np.float32(_FAINTEST * -2 * spread**2), out=single)
         single *= np.float32(-0.5 / spread**2)
         np.exp(single, out=single)
         double[:] = single if weights is None else np.multiply(single, weights, out=single)
-        found[:] = double @ summed.T if values.ndim == 1 else (summed @ double[:, :, None])[:, :, 0]
-    with np.errstate(invalid="ignore"):
-        return sums[..., 0] / sums[..., 1]
+        with np.errstate(invalid="ignore"):
+            mean[:] = np.einsum("...k,...k->...", double, values) / np.einsum("pk->p", double)
+    return means
 
 
 def regression_table(predictors: np.ndarray, values: np.ndarray) -> np.ndarray:
