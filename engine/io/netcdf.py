@@ -14,6 +14,7 @@ from osgeo import gdal
 from ..errors import InputError
 from .gdal_source import HDF_LOCK
 from .guard import collected, reading
+from .netcdf_name import netcdf_name
 from .netcdf_size import refuse_truncated
 from .netcdf_time import decode_times
 
@@ -148,10 +149,10 @@ def open_netcdf(path: str | os.PathLike[str]) -> Iterator[NetCDF]:
     """The file, for one thread at a time. A damaged or truncated one is an `InputError`."""
     path = os.fspath(path)
     refuse_truncated(path)
-    with HDF_LOCK, reading(path):
+    with netcdf_name(path) as name, HDF_LOCK, reading(path):
         # Told that the file has no siblings, GDAL does not list a folder of thousands.
-        flags, siblings = gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR, [os.path.basename(path)]
-        file = NetCDF(gdal.OpenEx(path, flags, ["netCDF"], [], siblings).GetRootGroup(), path)
+        flags, siblings = gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR, [os.path.basename(name)]
+        file = NetCDF(gdal.OpenEx(name, flags, ["netCDF"], [], siblings).GetRootGroup(), path)
         try:
             yield file
         finally:

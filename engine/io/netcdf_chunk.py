@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 import struct
-import uuid
 import zlib
 from dataclasses import dataclass
 
@@ -17,6 +16,7 @@ from osgeo import gdal, gdal_array
 from ..errors import InputError
 from .guard import collected
 from .netcdf import Variable
+from .netcdf_name import in_memory
 
 _PLAIN = {"COMPRESSION=DEFLATE", "ENDIANNESS=LITTLE"}
 _SHUFFLED = {*_PLAIN, "FILTER=SHUFFLE"}
@@ -52,14 +52,9 @@ def _inflated(stream: bytes, size: int, path: str) -> np.ndarray:
     tags = {256: size, 257: 1, 258: 8, 259: 8, 262: 1, 273: 8, 279: len(stream)}
     directory = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
     tiff = [b"II*\0", struct.pack("<I", 8 + len(stream)), stream, struct.pack("<H", len(tags)), directory, bytes(4)]
-    name = f"/vsimem/{uuid.uuid4()}"
-    with collected() as failures:
-        gdal.FileFromMemBuffer(name, b"".join(tiff))
-        try:
-            dataset = gdal.OpenEx(name, gdal.OF_RASTER, ["GTiff"])
-            octets = np.frombuffer(dataset.GetRasterBand(1).ReadBlock(0, 0), np.uint8)
-        finally:
-            gdal.Unlink(name)
+    with in_memory(b"".join(tiff), ".tif") as name, collected() as failures:
+        dataset = gdal.OpenEx(name, gdal.OF_RASTER, ["GTiff"])
+        octets = np.frombuffer(dataset.GetRasterBand(1).ReadBlock(0, 0), np.uint8)
     # The TIFF library lets a damaged stream pass if it inflates to too much.
     if failures or zlib.adler32(octets.data) != int.from_bytes(stream[-4:], "big"):
         raise InputError(f"{path} cannot be read (its values are damaged). Download or copy it again.")

@@ -1,3 +1,5 @@
+import sys
+
 import netCDF4
 import numpy as np
 import pytest
@@ -41,3 +43,14 @@ def test_a_damaged_chunk_is_named(tmp_path, place):
     path.write_bytes(content)
     with pytest.raises(InputError, match=r"a\.nc cannot be read"):
         chunk.packed(slice(None), slice(None), slice(None))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' builds use no shell")
+@pytest.mark.parametrize("count", [10, 2**20], ids=["small", "large"])
+def test_the_library_never_sees_a_name_that_a_shell_would_misread(tmp_path, capfd, count):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        file.createVariable("v", "f8", [file.createDimension("x", count).name])[:] = np.arange(count)
+    path = (tmp_path / "a.nc").rename(tmp_path / "winter's snow (1).nc")
+    with open_netcdf(path) as file:
+        assert file["v"].packed()[-1] == count - 1
+    assert capfd.readouterr() == ("", "")
