@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -76,9 +77,10 @@ def transform(x: ArrayLike, y: ArrayLike, source: str, target: str) -> tuple[np.
     while pending:
         rows, found = pending.pop(), None
         with collected():
-            found = transformation.TransformPoints(points[rows].tolist())
+            # Tuples: as many lists would set off Python's garbage collector again and again.
+            found = transformation.TransformPoints(list(zip(*points[rows].T.tolist(), strict=True)))
         if found is not None:
-            moved[rows] = np.array(found)[:, :2]
+            moved[rows] = np.fromiter(chain.from_iterable(found), float).reshape(rows.size, -1)[:, :2]
         elif rows.size > 1:
             # With GDAL's exceptions on, one point off the Earth fails the whole call.
             pending += np.array_split(rows, 2)

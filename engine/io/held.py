@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from . import units
 from .stack import Stack
 from .tables.headers import matches, words_in
@@ -19,6 +21,7 @@ def held_quantity(stack: Stack) -> str:
     return getattr(stack.bands[0], "quantity", "") or named_quantity(stack.names[0]) or by_unit
 
 
+@lru_cache(maxsize=256)
 def named_quantity(name: str) -> str:
     """What the name of a variable or a column says."""
     words = [word for word in words_in(name) if word not in _STATISTICS]

@@ -8,13 +8,13 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.tables.headers import plain, recognised
-from ..io.tables.moments import find_moments, in_utc
+from ..io.tables.moments import find_moments, in_utc, states_zone
 from ..io.tables.quantities import STATION, TIME, Quantity
 from ..io.tables.reading import read_table
 from ..io.tables.source import Reading, TableInput
 from ..io.tables.table import Table
 from .classes import BLOWING_SNOW, FOG, OTHER, UNKNOWN
-from .records import no_zone, states_zone
+from .records import no_zone
 
 PERIOD_H = 3
 _PERIOD = np.timedelta64(PERIOD_H * 3600, "s")
@@ -83,7 +83,7 @@ def read_log(source: TableInput, time_is: str | None = None, utc_offset_h: float
             f"{table.label} does not say whether a row's time is the start or the end of its {PERIOD_H} hours. "
             "Call the column start or end, or choose (LOG_TIME)."
         )
-    if not states_zone(table, time):
+    if not states_zone(table, moments):
         raise no_zone(table.label, "LOG_UTC_OFFSET")
     starts = in_utc(table, moments) - _PERIOD * (time_is == "end")
     named = recognised([name for name in table.names if plain(name) not in ("id", "name")], STATION, table.label)

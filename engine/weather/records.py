@@ -12,12 +12,10 @@ import pandas as pd
 from ..errors import InputError
 from ..io.description import counted
 from ..io.tables.headers import matches, words_in
-from ..io.tables.moments import find_moments
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import TEMPERATURE, TIME, Quantity
 from ..io.tables.reading import read_table
 from ..io.tables.source import Reading, TableInput
-from ..io.tables.table import Table
 from ..progress import Progress
 from ..report.builder import Report
 from .backscatter import layers_among
@@ -95,7 +93,7 @@ def read_records(
 
 def _cautions(found: Observations, reading: Reading) -> list[str]:
     cautions = list(found.notes)
-    if not states_zone(found.table, TIME):
+    if found.zoneless:
         # Our own column is in UTC by definition; an agency's export is as likely to be in local time.
         if found.columns[TIME.name] != TIME.name:
             raise no_zone(found.label)
@@ -106,15 +104,6 @@ def _cautions(found: Observations, reading: Reading) -> list[str]:
             f"{strange[0]} was not used: a backscatter column names both limits of its layer, as backscatter_10_20m."
         )
     return cautions
-
-
-def states_zone(table: Table, time: Quantity) -> bool:
-    """Whether the values, the header, a column of offsets or the user says how the times relate to UTC."""
-    if table.reading.utc_offset_h is not None or table.named("utc_offset", "utc_offset_h", "utc_offset_hours"):
-        return True
-    moments = find_moments(table, time)
-    words = {word for header in moments.headers for word in words_in(header)} if moments else set()
-    return moments is None or bool({"utc", "gmt"} & words or np.isfinite(moments.offsets).any())
 
 
 def no_zone(label: str, parameter: str = "UTC_OFFSET") -> InputError:

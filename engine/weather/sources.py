@@ -15,7 +15,7 @@ from ..io.folders import is_hidden
 from ..io.instruments.opening import is_instrument_file, read_instrument_file
 from ..io.instruments.recording import Recording, Site
 from ..io.staging import FilePath
-from ..io.tables.quantities import STATION, TIME
+from ..io.tables.quantities import STATION
 from ..io.tables.source import Reading, TableInput
 from ..progress import Progress
 from .averaging import Sums, summed
@@ -23,7 +23,7 @@ from .backscatter import in_layers, layers_among
 from .classes import KNOWN, UNKNOWN, WORDS
 from .features import measured
 from .quantities import EXTRAS, LABELLED_COLUMNS, MEASUREMENTS, OBSERVED
-from .records import NoWeather, no_zone, observed_classes, read_records, states_zone
+from .records import NoWeather, no_zone, observed_classes, read_records
 
 MOST_VALUES = 100_000_000
 _TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".xlsx")
@@ -136,7 +136,7 @@ class Gathering:
         found, frame = records.observations, records.frame
         self.cautions += records.cautions
         self.omissions += records.omissions
-        self.zoneless += [] if states_zone(found.table, TIME) else [found.label]
+        self.zoneless += [found.label] if found.zoneless else []
         names = [*(one.name for one in MEASUREMENTS), *EXTRAS, *layers_among(frame.columns)]
         columns = {name: frame[name].to_numpy(float) for name in names if name in frame}
         if OBSERVED.name in frame:

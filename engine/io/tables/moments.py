@@ -26,6 +26,7 @@ _CALENDAR = (
 _DAY_OF_YEAR = _part("doy dayofyear julianday jday")
 _CLOCK = _part("time timeofday hhmm uhrzeit zeit heure hora hour hr hh stunde 时")
 _MINUTE = _part("minute minutes")
+_OFFSET_COLUMNS = ("utc_offset", "utc_offset_h", "utc_offset_hours")
 
 
 class Moments(NamedTuple):
@@ -53,11 +54,19 @@ def find_moments(table: Table, quantity: Quantity) -> Moments | None:
     return with_clock(table, moments) if quantity.kind == "time" else moments
 
 
+def states_zone(table: Table, moments: Moments) -> bool:
+    """Whether the values, the header, a column of offsets or the user says how the times relate to UTC."""
+    if table.reading.utc_offset_h is not None or table.named(*_OFFSET_COLUMNS):
+        return True
+    words = {word for header in moments.headers for word in words_in(header)}
+    return bool({"utc", "gmt"} & words or np.isfinite(moments.offsets).any())
+
+
 def in_utc(table: Table, moments: Moments) -> np.ndarray:
     """By the offsets in the values, else the user's, else a column of them. A time with none of these is in UTC."""
     offsets, lacking = moments.offsets, np.isnan(moments.offsets) & ~np.isnat(moments.times)
     if lacking.any():
-        column = table.named("utc_offset", "utc_offset_h", "utc_offset_hours")
+        column = table.named(*_OFFSET_COLUMNS)
         if table.reading.utc_offset_h is not None:
             offsets = np.where(lacking, 60 * table.reading.utc_offset_h, offsets)
         elif column:

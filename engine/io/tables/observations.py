@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...progress import SILENT, Progress
 from .agencies import as_records
 from .headers import Match, conversion, matches, recognised, split_unit
-from .moments import find_moments, in_utc, with_clock
+from .moments import find_moments, in_utc, states_zone, with_clock
 from .positions import distinct_places, find_positions, stated_above
 from .quantities import DATE, ELEVATION, LAT, LON, STATION, Quantity
 from .reading import read_table
@@ -34,7 +34,8 @@ class Observations:
 
     `columns` and `units` say where each canonical column came from, and `notes` what the user should know.
     `times` are those of the records as written, with their time of day. `flagged` holds, under canonical names, the
-    values that the agency marks as wrong, which are unknown in `frame`.
+    values that the agency marks as wrong, which are unknown in `frame`. `zoneless` times were taken as UTC
+    for want of any word on their zone.
     """
 
     frame: pd.DataFrame
@@ -45,6 +46,7 @@ class Observations:
     notes: tuple[str, ...]
     times: np.ndarray | None = None
     flagged: dict[str, np.ndarray] = field(default_factory=dict)
+    zoneless: bool = False
 
     @property
     def label(self) -> str:
@@ -70,6 +72,7 @@ class _Found:
     notes: list[str] = field(default_factory=list)
     times: np.ndarray | None = None
     flagged: dict[str, np.ndarray] = field(default_factory=dict)
+    zoneless: bool = False
 
 
 def read_observations(
@@ -98,7 +101,9 @@ def read_observations(
     columns = [*canonical.values(), *(table.typed(header) for header in progress.part(1, 1).over(others))]
     frame = pd.DataFrame(dict(zip(distinct_headers([*canonical, *headers]), columns, strict=True)), copy=False)
     files = (*table.files, *table_files(reading.sites))
-    return Observations(frame, table, files, found.columns, found.units, tuple(found.notes), found.times, found.flagged)
+    return Observations(
+        frame, table, files, found.columns, found.units, tuple(found.notes), found.times, found.flagged, found.zoneless
+    )
 
 
 def describe_table(
@@ -138,7 +143,7 @@ def _recognise(
             days = moments.times.astype("datetime64[D]").astype("datetime64[s]")
             found.values[quantity.name] = days if quantity.kind == "date" else in_utc(table, moments)
             found.columns[quantity.name], calendar = ", ".join(moments.headers), moments.headers
-            found.times = moments.times
+            found.times, found.zoneless = moments.times, quantity.kind == "time" and not states_zone(table, moments)
             with suppress(InputError):  # a date stands without its time of day, which may be a word such as "noon"
                 found.times = with_clock(table, moments).times
             # A column that also holds the time of day is kept, since the date alone would lose it.
