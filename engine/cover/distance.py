@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space
 from ..io.grid import Grid, Window
-from ..io.opening import StackInput, open_raster, open_stack
+from ..io.opening import StackInput, open_stack, single_band
 from ..io.stack import Stack
 from ..io.writer import NO_CLASS
 from ..progress import Progress
@@ -34,9 +34,7 @@ class Canopy:
 
 def open_canopy(source: StackInput, above_m: float, unit: str | None, progress: Progress) -> Canopy:
     """Heights in metres, or a mask of ones and zeros."""
-    stack = open_raster(source)
-    if len(stack) != 1:
-        raise InputError(f"{stack.label} has {len(stack)} bands, but a canopy height model has one. Choose another.")
+    stack = single_band(source, "a canopy height model")
     if unit or stack.unit:
         return Canopy(open_stack(stack, unit=unit).in_unit("m"), above_m)
     for block in cut_space(stack, 64):

@@ -24,8 +24,8 @@ from .guard import read_text, reading
 HDF_LOCK = threading.RLock()
 _HDF_DRIVERS = ("netCDF", "HDF4", "HDF4Image", "HDF5", "HDF5Image")
 _RAW_DRIVERS = ("EHdr", "ENVI")
-# In a folder of more files GDAL asks for each side file by name. Listing it for every file takes quadratic time.
-_OPENING = {"GDAL_READDIR_LIMIT_ON_OPEN": "20"}
+# GDAL then asks for each side file by name. Listing a folder again for every file in it takes quadratic time.
+_OPENING = {"GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
 
 
 @dataclass(frozen=True)

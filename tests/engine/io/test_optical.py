@@ -147,3 +147,12 @@ def test_real_scenes_are_found_and_the_dolomites_must_ask(data):
     np.testing.assert_allclose(sentinel.reflectance.read()[3], np.where(stored == -9999, np.nan, stored / 1e4), 1e-6)
     with pytest.raises(InputError, match="may include an offset"):
         open_scene(data("optical/dolomites-s2") / "sentinel.dolomites.b4.tif")
+
+
+def test_side_files_are_found_without_listing_the_folder(tmp_path):
+    plain = rasters.write(tmp_path / "plain.tif", planes([500, 800, 700, 3000]), nodata=500)
+    # A baseline TIFF keeps its place, its CRS and its nodata value in files beside it.
+    gdal.Translate(str(tmp_path / "bare.tif"), str(plain), creationOptions=["PROFILE=BASELINE"])
+    scene = open_scene(tmp_path / "bare.tif", SceneOptions(dict(zip(COLOURS, range(1, 5), strict=True)), 1e-4))
+    assert scene.grid.geotransform == gdal.Open(str(plain)).GetGeoTransform()
+    np.testing.assert_allclose(first_pixel(scene), [np.nan, *REFLECTANCE[1:]], rtol=1e-6)
