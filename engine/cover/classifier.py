@@ -83,8 +83,8 @@ class SceneClassifier:
             return Reading(window, np.where(unknown, np.uint8(NO_DATA), np.uint8(HIDDEN)), {})
         packed, used = self._packed(window), self.model.card.names if classify else ()
         if classify:
-            bands, planes = ({name: packed[name][part] for name in used} for part in (0, 1))
-            classes = classify_packed(self.model, planes, bands)
+            planes = {name: packed[name][1] for name in used}
+            classes = classify_packed(self.model, planes, {name: packed[name][0] for name in used})
         else:
             classes = np.full(window.shape, NO_SNOW, np.uint8)
         for band, numbers in (packed[name] for name in packed if name not in used):

@@ -82,7 +82,7 @@ class SeasonMapper:
     ) -> tuple[dict[Window, Baseline], dict[int, Reading]]:
         """That of each piece, and the readings that there was room to keep."""
         views = {piece: SnowFreeViews(margined.shape) for piece, margined in around.items()}
-        reading = self.reference and self.reference.scene.read(wide, classify=False)
+        reading = self.reference.scene.read(wide, classify=False) if self.reference else None
         for piece, margined in around.items():
             if view := Look.at(reading, margined).view:
                 views[piece].add_reference(view)
