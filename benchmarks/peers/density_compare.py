@@ -109,4 +109,4 @@ def run(values):
             each = [boosted(days, y, train, test), *(tuned(days, y, train, test, grid) for grid in GRIDS.values())]
             found.iloc[test] = np.transpose(each)
         scores[scheme] = found.sub(y, axis=0).pow(2).mean() ** 0.5
-    pd.DataFrame(scores).to_csv(values["OUTPUT"])
+    pd.DataFrame(scores).drop(columns="final settings").to_csv(values["OUTPUT"])

@@ -33,7 +33,7 @@ def global_pattern_means(
 ) -> np.ndarray:
     """`pattern_means` with every observation at weight one."""
     step, norms = max(8, _PAIRS_AT_ONCE // len(observed)), np.square(observed).sum(axis=1)
-    means, across = np.empty((len(spreads), len(wanted))), -2 * observed.T
+    means, across = np.empty((len(spreads), len(wanted))), np.ascontiguousarray(-2 * observed.T)
     for start in range(0, len(wanted), step):
         unlike = product(wanted[start : start + step], across)
         unlike += norms

@@ -178,6 +178,15 @@ def test_a_predictor_is_converted_to_the_models_unit_and_refused_without_one(tmp
         taken()
 
 
+def test_estimates_do_not_depend_on_how_winters_are_shared_among_threads(record):
+    many = pd.concat([record[number % 9 : -1 - number].assign(station=f"S{number}") for number in range(110)])
+    with using(workers=1):
+        whole = estimated(many)
+    with using(workers=4):
+        pd.testing.assert_frame_equal(estimated(many), whole, check_exact=True)
+    assert set(whole["model"]) >= {"series"}
+
+
 def test_two_records_of_one_day_are_both_learnt_from(tmp_path):
     rows = [
         f"S{n},2024-01-01 {hour}:00,{n},50,{cm + n},{2 * (cm + n)}"
