@@ -1,4 +1,4 @@
-"""pandas and LightGBM: the same 38 fits with the same settings and samples, on 18 series features in place of 25."""
+"""pandas and LightGBM: the same 38 fits with the same settings, and as many samples and features."""
 
 from pathlib import Path
 
@@ -26,18 +26,25 @@ def held_out(settings, x, y, folds):
     return estimates
 
 
+def all_features(days):
+    """Seven ratios bring the 18 of the other peers to our 25."""
+    features = series_features(days)
+    amounts = features[["peak", "top", "gains", "all gains", "losses", "all losses", "snow"]]
+    return features.join(amounts.div(features["depth"], axis=0).add_suffix(" to depth"))
+
+
 def cut_short(days, last_days, random):
     """The features of some of the last days of each winter, when its record ends on a random day."""
     winters = days.groupby([days["station"], days["date"].dt.year + (days["date"].dt.month >= 10)])
     left = random.integers(0, 273, winters.ngroups)[winters.ngroup()] - winters.cumcount()
-    features = series_features(days[left >= 0])
+    features = all_features(days[left >= 0])
     return features[left[features.index] < last_days]
 
 
 def run(values):
     days, random = pd.read_csv(values["INPUT"], parse_dates=["date"]), np.random.default_rng(0)
     density = 1000 * days["swe_cm"] / days["depth_cm"]
-    usable, whole = (days["depth_cm"] >= 5) & density.between(50, 600), series_features(days)
+    usable, whole = (days["depth_cm"] >= 5) & density.between(50, 600), all_features(days)
     series = pd.concat([whole, *(cut_short(days, last_days, random) for last_days in (1, 1, 4, 12, 30))])
     stations = days["station"][usable].nunique()
     trees = min(int(25 * stations**0.5), 350)
