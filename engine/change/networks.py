@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional
 
 from .inputs import CHANNELS, OUTPUT_RANGE
-from .ssim import ssim_of_rows
+from .ssim import ssim_of_rows, window_sums
 
 WIDTH = 8
 OUTPUTS = 4
@@ -26,6 +28,19 @@ class Dropout(nn.Module):
             return maps
         kept = torch.empty_like(maps, device="cpu").bernoulli_(1 - DROPOUT, generator=self.generator)
         return maps * kept.div_(1 - DROPOUT).to(maps.device)
+
+
+class _WindowSums(torch.autograd.Function):
+    """The gradient of window sums is window sums, which is far quicker than that of six slices."""
+
+    @staticmethod
+    def forward(context: Any, rows: torch.Tensor, width: int) -> torch.Tensor:
+        context.width = width
+        return window_sums(rows, width)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return window_sums(functional.pad(gradient, (2 * context.width + 2,) * 2), context.width), None
 
 
 def _layer(inputs: int, outputs: int) -> nn.Sequential:
@@ -63,7 +78,7 @@ class UNet(nn.Module):
         """The mean SSIM of each pair of outputs over its valid cells (pair, row, column)."""
         first, second = (functional.pad(day, (1,) * 4, "replicate") for day in (first, second))
         width = first.shape[-1]
-        ssim = ssim_of_rows(first.flatten(), second.flatten(), width, OUTPUT_RANGE)
+        ssim = ssim_of_rows(first.flatten(), second.flatten(), width, OUTPUT_RANGE, _WindowSums.apply)
         cells = functional.pad(ssim, (width + 1,) * 2).view(first.shape).mean(1)[:, 1:-1, 1:-1]
         return (cells * valid).sum((1, 2)) / valid.sum((1, 2)).clamp(min=1)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,16 @@ DATA_RANGE_MM = 500.0
 K1, K2 = 0.01, 0.03
 
 
-def ssim_of_rows(first: Any, second: Any, width: int, data_range: float) -> Any:
+def window_sums(rows: Any, width: int) -> Any:
+    """Around each cell of rows of `width` that are laid end to end, but for the first and last `width` + 1."""
+    down = rows[: -2 * width] + rows[width:-width]
+    down += rows[2 * width :]
+    sums = down[:-2] + down[1:-1]
+    sums += down[2:]
+    return sums
+
+
+def ssim_of_rows(first: Any, second: Any, width: int, data_range: float, sums: Callable = window_sums) -> Any:
     """The SSIM of two arrays whose rows of `width` are laid end to end, for all but the first and last `width` + 1.
 
     Written in arithmetic alone, so that training (PyTorch) and detection (numpy) run the very same formula, and on one
@@ -20,9 +30,9 @@ def ssim_of_rows(first: Any, second: Any, width: int, data_range: float) -> Any:
     """
     cells = WINDOW**2
     total, difference = first + second, first - second
-    level, shift = _window_sums(total, width) ** 2, _window_sums(difference, width) ** 2
-    spread = cells * _window_sums(total * total, width) - level
-    mismatch = cells * _window_sums(difference * difference, width) - shift
+    level, shift = sums(total, width) ** 2, sums(difference, width) ** 2
+    spread = cells * sums(total * total, width) - level
+    mismatch = cells * sums(difference * difference, width) - shift
     # The divisors of the means, and of the sample variances that scikit-image uses, are moved onto the constants.
     level += 2 * (K1 * data_range) ** 2 * cells**2
     spread += 2 * (K2 * data_range) ** 2 * cells * (cells - 1)
@@ -53,11 +63,3 @@ def _with_rim(maps: np.ndarray) -> np.ndarray:
     padded[..., 0, :], padded[..., -1, :] = padded[..., 1, :], padded[..., -2, :]
     np.copyto(padded, 0, where=np.isnan(padded))
     return padded
-
-
-def _window_sums(rows: Any, width: int) -> Any:
-    down = rows[: -2 * width] + rows[width:-width]
-    down += rows[2 * width :]
-    sums = down[:-2] + down[1:-1]
-    sums += down[2:]
-    return sums

@@ -9,6 +9,7 @@ from nivalis.engine.change.detection import detect_swe_change
 from nivalis.engine.change.export import to_model
 from nivalis.engine.change.fitting import Schedule, contrastive_loss, fit, new_objective, one_thread, similarities
 from nivalis.engine.change.inputs import network_input
+from nivalis.engine.change.networks import UNet
 from nivalis.engine.change.siamese import similarity_maps
 from nivalis.engine.change.skill import Scored
 from nivalis.engine.change.source import open_swe
@@ -133,3 +134,8 @@ def test_unsuitable_records_are_explained(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="smaller area"):
         train_swe_change([winters()], tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_gradient_of_the_similarity_is_its_numerical_one():
+    first, second = torch.from_numpy(np.random.default_rng(0).uniform(0, 3, (2, 2, 2, 4, 5))).requires_grad_()
+    assert torch.autograd.gradcheck(UNet.compare, (first, second, torch.ones(2, 4, 5)))
