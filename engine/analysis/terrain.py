@@ -10,13 +10,14 @@ import numpy as np
 from ..io.band import Band
 from ..io.grid import Grid, Window
 from ..io.stack import Stack
+from ..io.strips import strips
 from .dem import open_dem
 from .terrain_surface import on_cells, surface
 
 TERRAIN_UNITS = {"elevation": "m", "slope": "°", "aspect": "°", "elevation_sd": "m", "slope_sd": "°"}
 GATHERS_FROM = 3.9  # DEM cells in one cell: twice as coarse, less rounding
 
-_CELLS_AT_ONCE = 120_000
+_CELLS_AT_ONCE = 160_000
 
 
 def terrain_on(dem: Stack, grid: Grid | None = None, min_coverage: float = 0.5) -> Stack:
@@ -80,8 +81,7 @@ def _local_deviation(values: np.ndarray) -> np.ndarray:
 
 
 def _strips(window: Window) -> list[Window]:
-    rows, bottom = max(16, _CELLS_AT_ONCE // window.width), window.row + window.height
-    return [window._replace(row=top, height=min(rows, bottom - top)) for top in range(window.row, bottom, rows)]
+    return strips(window, min(round(window.height * window.width / _CELLS_AT_ONCE), window.height // 16))
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,8 +57,8 @@ def terrain_predictors(
     lowest, highest = np.full((2, len(terrain)), np.nan)
     with Staging([output, report], [*heights.files, *(like.files if like else ())]) as staging:
         with StackWriter(staging[output], terrain.grid, terrain.names, list(TERRAIN_UNITS.values())) as writer:
-            # Even a small grid may gather a large DEM, so every core gets a part of it.
-            shared_out = resources().block_bytes * resources().lanes / np.prod(terrain.grid.shape)
+            # Even a small grid may gather a large DEM, so every core gets a few parts of it.
+            shared_out = 2 * resources().block_bytes * resources().lanes / np.prod(terrain.grid.shape)
             blocks = cut_space(terrain, max(100 + 12 * gathered, float(shared_out)))
             for block, values in run_blocks(partial(_read, terrain), blocks, progress.part(0, 0.9)):
                 writer.write(values, block)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ..io.grid import Grid, Window
 from ..io.lattice import near_lonlat
 from ..io.opening import StackInput, open_raster
 from ..io.stack import Stack
+from ..io.strips import strips
 from ..io.tables.source import TableInput, table_files
 from ..progress import Progress
 from .fractions import vegetation_percent
@@ -78,9 +79,9 @@ class Ground:
         self, names: Collection[str], windows: Sequence[Window], progress: Progress
     ) -> Iterator[dict[str, np.ndarray]]:
         """What `read` gives for each. There may be only one, so each is read in a strip for every core."""
-        strips = [_strips(window, resources().lanes) for window in windows]
-        results = run_blocks(partial(self.read, names), [strip for own in strips for strip in own], progress)
-        for own in strips:
+        cut = [strips(window, resources().lanes) for window in windows]
+        results = run_blocks(partial(self.read, names), [strip for own in cut for strip in own], progress)
+        for own in cut:
             parts = [layers for _, layers in islice(results, len(own))]
             yield {name: np.concatenate([layers[name] for layers in parts]) for name in parts[0]}
 
@@ -99,11 +100,6 @@ class Ground:
             for name in found:
                 found[name][at] = values[name]
         return found
-
-
-def _strips(window: Window, most: int) -> list[Window]:
-    edges = sorted({window.height * part // most for part in range(most + 1)})
-    return [window._replace(row=window.row + top, height=bottom - top) for top, bottom in pairwise(edges)]
 
 
 def _in_patch(ground: Ground, names: Collection[str], cells: tuple[np.ndarray, np.ndarray]) -> dict[str, np.ndarray]:

@@ -29,7 +29,7 @@ def globsnow_bands(path: Path, crs: str | None) -> list[ProductBand]:
     bands = netcdf_bands(path, crs)
     day = None if bands[0].time else _day(path)
     return [
-        replace(
+        ProductBand.of(
             band,
             time=band.time or day,
             valid_range=(-band.offset / band.scale, math.inf),
