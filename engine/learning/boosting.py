@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-import builtins
-import importlib.util
 import re
-import sys
-import threading
 from dataclasses import dataclass
-from functools import cache
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,7 +11,7 @@ import numpy as np
 from ..io.blocks import resources
 from ..progress import Progress
 from .ensembles import Nodes, ensemble_graph
-from .graph import Graph, installed
+from .graph import Graph
 from .learners import Learner
 from .samples import Samples
 
@@ -26,29 +20,6 @@ THREADED_VALUES = 3_000_000
 
 _LINKS = {"binary": "LOGISTIC", "multiclass": "SOFTMAX", "gamma": "EXP", "poisson": "EXP", "tweedie": "EXP"}
 _DEFAULT_LEFT, _SAW_NAN = 2, 8  # bits of a split's decision type
-_LOADING = threading.Lock()
-
-
-@cache
-def _library() -> Any:
-    """LightGBM's `Dataset` and `Booster`, as they are on a machine without scikit-learn and pandas.
-
-    `import lightgbm` would spend a second on importing those. This copy has its own name, so no other plugin meets it.
-    """
-
-    def import_if_needed(name: str, *arguments: Any) -> ModuleType:
-        if name.partition(".")[0] in ("sklearn", "pandas", "matplotlib", "dask", "pyarrow"):
-            raise ModuleNotFoundError(name)
-        return __import__(name, *arguments)
-
-    name = f"{__name__}_lightgbm"
-    sys.modules[name] = ModuleType(name)
-    sys.modules[name].__path__ = [str(installed("lightgbm"))]
-    spec: Any = importlib.util.find_spec(f"{name}.compat")
-    optional = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    vars(optional)["__builtins__"] = {**vars(builtins), "__import__": import_if_needed}
-    spec.loader.exec_module(optional)
-    return importlib.import_module(f"{name}.basic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +42,8 @@ class BoostedTrees:
 
 
 def fit_lightgbm(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> BoostedTrees:
-    with _LOADING:
-        lightgbm = _library()
+    import lightgbm
+
     target, classes = samples.target, np.empty(0, int)
     settings = {"objective": "regression", "subsample_freq": 1, "random_state": learner.seed, **settings}
     if learner.classify:

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import lightgbm
@@ -68,19 +66,6 @@ def test_boosted_trees_are_lightgbms_own_with_gaps_seen_or_not(classes):
     model = to_model(fit(Learner("lightgbm", settings, bool(classes), 4), samples), Card("snow_depth"))
     expected = plain.predict_proba(unseen) if classes else plain.predict(unseen)[:, None]
     assert by_onnxruntime(model, unseen)[-1] == pytest.approx(expected, abs=1e-4)
-
-
-def test_boosted_trees_need_no_slow_import_and_leave_lightgbm_whole_for_others():
-    script = """
-import sys
-from nivalis.engine.learning import card, conversion, fitting, learners, samples
-rows = samples.Samples.of({"x": range(50)}, range(50))
-conversion.to_model(fitting.fit(learners.Learner("lightgbm"), rows), card.Card("snow_depth"))
-print(*{"onnx", "sklearn", "pandas", "lightgbm"} & set(sys.modules), end="")
-import lightgbm
-print(lightgbm.LGBMRegressor(verbose=-1).fit(rows.values, rows.target * 0 + 7).predict([[1]]))
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[7.]\n"
 
 
 def test_a_split_between_neighbouring_float32_values_survives():
