@@ -18,11 +18,14 @@ from torch.nn import functional
 
 from ..errors import InputError
 from ..io.blocks import run_blocks
+from ..learning.card import Card
 from ..progress import Progress
 from .batches import Batch
+from .export import to_model
 from .inputs import network_input
 from .networks import Cnn, UNet
-from .siamese import through_network
+from .siamese import similarity_maps, through_network
+from .vocabulary import TASK
 
 Network = UNet | Cnn
 Item = TypeVar("Item")
@@ -145,13 +148,18 @@ def fit(
 def similarities(
     network: Network, swe_mm: np.ndarray, first: np.ndarray, second: np.ndarray, progress: Progress
 ) -> np.ndarray:
-    """The similarity of each pair of positions in `swe_mm`."""
+    """The similarity of each pair of positions in `swe_mm`. A U-Net is scored as it would be saved, which is faster."""
+    saved = to_model(network, Card(TASK), network_input(swe_mm[:2])) if isinstance(network, UNet) else None
 
     def run(day: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         days = _tensor(day, network)
         return network(days).contiguous(), days[:, -1].contiguous()
 
     def compared(pairs: np.ndarray) -> list[float]:
+        if saved:
+            return [
+                np.nanmean(cells, dtype=float) for cells in similarity_maps(saved, swe_mm, first[pairs], second[pairs])
+            ]
         outputs = through_network(swe_mm, first[pairs], second[pairs], run)
         return [network.compare(one[0], two[0], one[1]).item() if one and two else np.nan for _, one, two in outputs]
 

@@ -6,16 +6,13 @@ from nivalis.engine.change import collecting
 from nivalis.engine.change.archive import Archive, Pairs
 from nivalis.engine.change.batches import mixed_batches, paper_batches
 from nivalis.engine.change.detection import detect_swe_change
-from nivalis.engine.change.export import to_model
 from nivalis.engine.change.fitting import Schedule, contrastive_loss, fit, new_objective, one_thread, similarities
 from nivalis.engine.change.inputs import network_input
 from nivalis.engine.change.networks import UNet
-from nivalis.engine.change.siamese import similarity_maps
 from nivalis.engine.change.skill import Scored
 from nivalis.engine.change.source import open_swe
 from nivalis.engine.change.training import train_swe_change
 from nivalis.engine.errors import InputError
-from nivalis.engine.learning.card import Card
 from nivalis.engine.progress import SILENT
 from support.swe_maps import snowfield, stack_of
 
@@ -85,11 +82,10 @@ def test_training_stops_early_keeps_the_best_epoch_and_exports_the_same_network(
         assert objective(contrary[0]).item() == pytest.approx(min(history.validation), rel=1e-5)
         maps, first, second = archive.swe_mm[:9, :10, :14].copy(), np.arange(2), np.array([7, 8])
         maps[8, 3, 3] = np.nan
-        expected = similarities(objective.network, maps, first, second, SILENT)
-    model = to_model(objective.network, Card("swe_change"), network_input(maps))
-    assert [np.nanmean(cells) for cells in similarity_maps(model, maps, first, second)] == pytest.approx(
-        expected, abs=1e-4
-    )
+        days = [network_input(np.where(np.isnan(maps[second]), np.nan, maps[some])) for some in (first, second)]
+        outputs = [objective.network(torch.from_numpy(day)).contiguous() for day in days]
+        expected = UNet.compare(*outputs, torch.from_numpy(days[0][:, -1])).tolist()
+    assert similarities(objective.network, maps, first, second, SILENT) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_saved_model_gives_the_reported_score_and_the_report_compares_all(tmp_path):
