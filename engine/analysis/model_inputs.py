@@ -12,10 +12,10 @@ import numpy as np
 from ..errors import InputError
 from ..io import units
 from ..io.band import Band
-from ..io.description import counted, date_spans
 from ..io.grid import Extent, Grid
 from ..io.opening import StackInput, open_bands, open_series
 from ..io.stack import Stack
+from ..io.wording import counted, date_spans
 from ..learning.card import Feature
 from ..learning.model import Model
 from ..progress import SILENT, Progress

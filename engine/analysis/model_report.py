@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..io.description import counted, period_text
 from ..io.legend import TRAINING_RANGE, Legend
+from ..io.wording import counted, period_text
 from ..learning.model import Model
 from ..report.builder import Report
 from ..report.maps import add_map

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, listed, sensor_changes, variable_text
+from ..io.description import sensor_changes, variable_text
 from ..io.stack import Stack
+from ..io.wording import counted, listed
 from ..report.builder import Report, shown
 from ..report.maps import add_map
 from ..report.series import warn_of_sensors, with_gaps

@@ -14,12 +14,13 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.blocks import Block, cut_space, run_blocks
-from ..io.description import describe, stack_tags, step_of
+from ..io.description import describe, stack_tags
 from ..io.grid import Extent
 from ..io.legend import Ramp
 from ..io.opening import StackInput, open_raster, open_series
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
+from ..io.steps import step_of
 from ..io.writer import StackWriter
 from ..io.zones import ZoneInput, read_zones
 from ..progress import SILENT, Progress

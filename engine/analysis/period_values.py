@@ -12,9 +12,9 @@ import numpy as np
 from ..errors import InputError
 from ..io.blocks import Block, cut_time
 from ..io.coarsening import VALUES_PER_READ
-from ..io.description import date_spans
 from ..io.held import held_quantity
 from ..io.stack import Stack
+from ..io.wording import date_spans
 from .periods import Period
 
 _BYTES_PER_RESULT = 160

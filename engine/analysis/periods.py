@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..io.dates import MONTHS
-from ..io.description import step_of
 from ..io.seasons import month_of, water_year, water_year_start
+from ..io.steps import step_of
 
 # By months since the water year began. As in Wang et al. (2023): in the north, Sep–Nov, Dec–Feb and Mar–May.
 _SNOW_PERIODS = np.repeat(["accumulation", "stable", "melt", "", "accumulation"], [2, 3, 3, 3, 1])

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..io.description import step_of
 from ..io.held import held_quantity, named_quantity
 from ..io.opening import StackInput, open_stacks
 from ..io.stack import Stack
+from ..io.steps import step_of
 from ..io.tables.headers import words_in
 from ..io.tables.quantities import VALIDATED
 from ..progress import SILENT, Progress

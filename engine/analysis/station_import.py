@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted, period_text
 from ..io.staging import FilePath, Staging
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import ACCUMULATED, DATE, DENSITY, DEPTH, ELEVATION, LAT, LON, SNOW, SWE, WEATHER
 from ..io.tables.runs import factorized
 from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
 from ..io.tables.writing import write_table
+from ..io.wording import counted, period_text
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from ..report.series import draw_series

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted
 from ..io.tables.checks import FLAGGED, RANGES, Screened, flagged_in, listed, screen
 from ..io.tables.derived import complete, with_swe_from_pressure, with_values
 from ..io.tables.observations import Observations, missing
 from ..io.tables.quantities import Quantity
 from ..io.tables.wrong_units import refuse_wrong_units
+from ..io.wording import counted
 from ..report.builder import Report
 
 _REASONS = {

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
 from ..io.daily import Daily
 from ..io.dates import dates_in_names
-from ..io.description import is_daily, missing_dates, product_name, quantity_of, stack_tags
+from ..io.description import product_name, quantity_of, stack_tags
 from ..io.grid import Extent, Grid
 from ..io.legend import Ramp
 from ..io.opening import StackInput, open_raster, open_series
@@ -22,6 +22,7 @@ from ..io.resampling import Resampling
 from ..io.seasons import water_year
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
+from ..io.steps import is_daily, missing_dates
 from ..io.writer import MAX_BANDS, StackWriter
 from ..progress import SILENT, Progress
 from ..report.builder import Report

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, date_runs, day_text, describe, missing_dates, quantity_of, sensor_changes, step_of
+from ..io.description import describe, quantity_of, sensor_changes
 from ..io.stack import Stack
+from ..io.steps import date_runs, missing_dates, step_of
+from ..io.wording import counted, day_text
 from ..report.builder import Report, shown
 from ..report.maps import add_map
 from ..report.series import mark_sensor_changes, warn_of_sensors, with_gaps

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted, describe
+from ..io.description import describe
 from ..io.opening import StackInput, open_raster
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
@@ -17,6 +17,7 @@ from ..io.tables.observations import read_observations
 from ..io.tables.quantities import DATE, LAT, LON, SNOW
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
 from ..io.tables.writing import write_table
+from ..io.wording import counted
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .predictors import holding_days, kind_of, open_predictors, without_date

@@ -11,10 +11,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.blocks import run_blocks
-from ..io.description import counted, stack_tags, variable_text
+from ..io.description import stack_tags, variable_text
 from ..io.opening import open_raster
 from ..io.seasons import month_of, water_year
 from ..io.stack import Stack
+from ..io.wording import counted
 from ..io.writer import StackWriter
 from ..progress import Progress
 from .period_values import Reduction, usable_periods

@@ -11,16 +11,18 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted, describe, step_of
+from ..io.description import describe
 from ..io.held import held_quantity
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
+from ..io.steps import step_of
 from ..io.tables.headers import words_in
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, LAT, LON, OBSERVED, SNOW, VALIDATED, Quantity
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
 from ..io.tables.writing import write_table
+from ..io.wording import counted
 from ..io.zones import ZoneInput, read_zones
 from ..learning.scores import regression_scores
 from ..progress import SILENT, Progress

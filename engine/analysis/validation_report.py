@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..io.description import counted
 from ..io.legend import DIFFERENCE
+from ..io.wording import counted
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import RegressionScores, regression_scores
 from ..report.builder import Report, shown

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, date_spans, day_text, describe, listed, period_text, sensor_changes
+from ..io.description import describe, sensor_changes
+from ..io.wording import counted, date_spans, day_text, listed, period_text
 from ..learning.reporting import add_card
 from ..report.builder import Report
 from ..report.maps import draw_map

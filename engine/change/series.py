@@ -11,10 +11,11 @@ import pandas as pd
 
 from ..analysis.periods import months_text
 from ..errors import InputError
-from ..io.description import SensorChange, counted, day_text, period_text
+from ..io.description import SensorChange
 from ..io.seasons import month_of
 from ..io.tables.reading import read_table
 from ..io.tables.source import Reading, TableInput
+from ..io.wording import counted, day_text, period_text
 from ..progress import SILENT, Progress
 from .source import snow_season
 from .vocabulary import HANDOVER

@@ -13,12 +13,12 @@ from ..analysis.periods import season_months
 from ..errors import InputError
 from ..io.areas import cell_areas_m2
 from ..io.band import Band
-from ..io.description import counted
 from ..io.grid import Extent, Grid, Window
 from ..io.held import held_quantity
 from ..io.opening import StackInput, open_series
 from ..io.seasons import month_of
 from ..io.stack import Stack
+from ..io.wording import counted
 from ..progress import SILENT, Progress
 
 CELL_M = 25_000.0

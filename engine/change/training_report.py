@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import describe, listed
+from ..io.description import describe
+from ..io.wording import listed
 from ..learning.card import Card
 from ..learning.reporting import add_roc
 from ..report.builder import Report

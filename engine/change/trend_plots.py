@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..io.dates import MONTHS
-from ..io.description import day_text
 from ..io.legend import AMOUNT
 from ..io.stack import Stack
+from ..io.wording import day_text
 from ..report.maps import colour_map
 from ..report.series import mark_sensor_changes, with_gaps
 from .anomalies import least_squares

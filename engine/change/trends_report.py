@@ -13,8 +13,8 @@ import pandas as pd
 from ..analysis.periods import months_text
 from ..errors import InputError
 from ..io.dates import MONTHS
-from ..io.description import counted
 from ..io.stack import Stack
+from ..io.wording import counted
 from ..report.builder import Report
 from ..report.series import warn_of_sensors
 from . import trend_plots as plots

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..io.description import counted, period_text
+from ..io.wording import counted, period_text
 from ..report.builder import Report
 from .classes import HIDDEN
 from .forest import Verdict

@@ -12,11 +12,11 @@ from ..analysis.zones import ZoneCover, zones_on
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, resources, run_blocks
-from ..io.description import counted
 from ..io.grid import Extent, Grid, Window
 from ..io.optical.scene import SceneInput, SceneOptions
 from ..io.staging import FilePath, Staging
 from ..io.tables.writing import write_table
+from ..io.wording import counted
 from ..io.writer import Write, Writers
 from ..io.zones import ZoneInput, read_zones
 from ..progress import SILENT, Progress

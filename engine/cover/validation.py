@@ -14,12 +14,12 @@ import numpy as np
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space, run_blocks
-from ..io.description import counted
 from ..io.grid import Grid
 from ..io.layer import RasterLayer
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
+from ..io.wording import counted
 from ..io.writer import StackWriter
 from ..io.zones import ZoneInput, read_zones
 from ..learning.reporting import add_detection_scores

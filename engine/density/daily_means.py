@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import day_text
 from ..io.legend import QUANTITY
+from ..io.wording import day_text
 from ..report.builder import Report
 from ..report.maps import add_map
 

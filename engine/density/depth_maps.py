@@ -11,11 +11,11 @@ import numpy as np
 from ..errors import InputError
 from ..io import crs as systems
 from ..io.blocks import Block, cut_space, cut_time, resources
-from ..io.description import counted
 from ..io.grid import Extent, Window
 from ..io.held import held_quantity
 from ..io.opening import Series, StackInput, open_series
 from ..io.stack import Stack
+from ..io.wording import counted
 from ..progress import Progress
 from ..report.builder import Report
 from .predictors import Predictors

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..io.description import counted, day_text
+from ..io.wording import counted, day_text
 from ..learning.reporting import add_regression_plots, add_regression_scores
 from ..learning.scores import regression_scores
 from ..report.builder import Report, shown

@@ -13,12 +13,12 @@ from ..analysis.sampling import bands_on
 from ..errors import InputError
 from ..io.band import ArraySource, Band
 from ..io.blocks import cut_time, run_blocks
-from ..io.description import counted, date_spans, listed, period_text
 from ..io.grid import Extent, Grid
 from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
+from ..io.wording import counted, date_spans, listed, period_text
 from ..io.writer import Writers
 from ..learning.folds import grouped_folds, random_folds, splits
 from ..learning.reporting import add_regression_plots, add_regression_scores

@@ -11,10 +11,11 @@ import numpy as np
 
 from ..errors import ModelError
 from ..io.blocks import Block, run_blocks
-from ..io.description import describe, period_text, stack_tags
+from ..io.description import describe, stack_tags
 from ..io.grid import Extent
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
+from ..io.wording import period_text
 from ..io.writer import NO_CLASS, Writers
 from ..progress import SILENT, Progress
 from ..report.builder import Report

@@ -11,7 +11,6 @@ import pandas as pd
 from ..analysis.predictors import Kind, kind_of
 from ..analysis.sampling import cell_means, sample_stacks
 from ..errors import InputError
-from ..io.description import counted, period_text
 from ..io.grid import Grid
 from ..io.held import named_quantity
 from ..io.opening import StackInput, open_raster
@@ -21,6 +20,7 @@ from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import DATE, DENSITY, DEPTH, LAT, LON, SNOW_PRESSURE, SWE
 from ..io.tables.source import Reading, TableInput
 from ..io.tables.wrong_units import refuse_wrong_units
+from ..io.wording import counted, period_text
 from ..learning.scores import regression_scores
 from ..progress import Progress
 from ..report.builder import Report

@@ -15,11 +15,12 @@ from ..analysis.predictors import without_date
 from ..analysis.zones import zones_on
 from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
-from ..io.description import describe, period_text, stack_tags
+from ..io.description import describe, stack_tags
 from ..io.grid import Extent
 from ..io.opening import StackInput, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
+from ..io.wording import period_text
 from ..io.writer import StackWriter
 from ..io.zones import ZoneInput, read_zones
 from ..progress import SILENT, Progress

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..io.description import day_text
 from ..io.legend import AMOUNT
+from ..io.wording import day_text
 from ..report.builder import Report, shown
 from ..report.maps import add_map
 

@@ -12,12 +12,12 @@ from functools import partial
 import numpy as np
 
 from ..errors import InputError
-from ..io.description import listed
 from ..io.grid import Grid
 from ..io.opening import StackInput, single_band
 from ..io.recoding import recoded
 from ..io.stack import Stack
 from ..io.tables.source import TableInput
+from ..io.wording import listed
 from .sampled import sampled_values
 from .words import CLASS_TABLE, Cover
 

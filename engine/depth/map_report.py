@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted, date_spans, day_text, listed, missing_dates, period_text, sensor_changes
+from ..io.description import sensor_changes
 from ..io.legend import AMOUNT
 from ..io.seasons import month_of
 from ..io.stack import Stack
+from ..io.steps import missing_dates
+from ..io.wording import counted, date_spans, day_text, listed, period_text
 from ..report.builder import Report
 from ..report.maps import add_map
 from ..report.series import warn_of_sensors

@@ -12,9 +12,9 @@ import pandas as pd
 from ..analysis.station_records import checked_records
 from ..errors import InputError
 from ..io.blocks import run_blocks
-from ..io.description import counted, period_text
 from ..io.grid import Window
 from ..io.tables.observations import Observations
+from ..io.wording import counted, period_text
 from ..progress import Progress
 from .brightness import Brightness
 from .ground import COVER, FOREST, Ground

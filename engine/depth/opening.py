@@ -13,7 +13,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.band import Band
-from ..io.description import date_spans
 from ..io.duplicates import LeftOut, file_of, one_per_time
 from ..io.folders import data_files
 from ..io.gathering import Gathered, gather
@@ -21,6 +20,7 @@ from ..io.opening import StackInput
 from ..io.products import cetb, nsidc0032
 from ..io.products.microwave import EVENING, MORNING
 from ..io.stack import Stack, as_time
+from ..io.wording import date_spans
 from ..progress import SILENT, Progress
 from .brightness import Brightness, Day
 from .channels import Selection, channel_of, in_kelvin, refuse_packed

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted, period_text
 from ..io.opening import StackInput
 from ..io.staging import FilePath, Staging
 from ..io.tables.observations import read_observations
 from ..io.tables.quantities import DATE, DEPTH, LAT, LON
 from ..io.tables.source import AUTOMATIC, Reading, TableInput
 from ..io.tables.writing import write_table
+from ..io.wording import counted, period_text
 from ..learning.card import Card
 from ..learning.folds import block_groups, grouped_folds, random_folds
 from ..learning.model import Model

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import counted
 from ..io.seasons import water_year
+from ..io.wording import counted
 from ..learning.explanation import explain
 from ..learning.fitting import Fitted
 from ..learning.reporting import add_regression_plots, add_regression_scores, add_shap

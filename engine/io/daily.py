@@ -11,11 +11,11 @@ import numpy as np
 from ..errors import InputError
 from .band import Band
 from .coarsening import VALUES_PER_READ
-from .description import date_spans
 from .duplicates import LeftOut
 from .grid import Grid, Window
 from .products.product import ProductBand
 from .stack import Stack, as_time
+from .wording import date_spans
 
 Daily = Literal["auto", "mean", "sum", "minimum", "maximum", "keep"]
 

@@ -15,10 +15,10 @@ from ..progress import SILENT, Progress
 from . import units
 from .band import Band
 from .daily import Daily, daily_bands
-from .description import period_text
 from .duplicates import LeftOut, as_one_stack, file_of, one_per_time
 from .gathering import Gathered, RasterFile, gather
 from .stack import Stack, as_time
+from .wording import period_text
 
 StackInput = Stack | RasterFile | Sequence[RasterFile]
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..io.description import SensorChange, day_text, listed
+from ..io.description import SensorChange
+from ..io.wording import day_text, listed
 from .builder import Report
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..io.description import counted, period_text
 from ..io.instruments.recording import BACKSCATTER_UNIT
+from ..io.wording import counted, period_text
 from ..learning.model import Model
 from ..learning.reporting import add_card, add_confusion
 from ..learning.scores import Confusion

@@ -11,11 +11,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.crs import geocentric_m
-from ..io.description import period_text
 from ..io.instruments.recording import Site
 from ..io.staging import FilePath, Staging
 from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
 from ..io.tables.writing import write_table
+from ..io.wording import period_text
 from ..progress import SILENT, Progress
 from ..report.builder import Report
 from .averaging import means

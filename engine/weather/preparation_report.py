@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..io.description import counted, listed, period_text
 from ..io.instruments.recording import BACKSCATTER_UNIT
+from ..io.wording import counted, listed, period_text
 from ..report.builder import Report
 from . import plots
 from .backscatter import FINE_M, Profiles, too_coarse

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted
 from ..io.tables.headers import matches, words_in
 from ..io.tables.observations import Observations, read_observations
 from ..io.tables.quantities import TEMPERATURE, TIME, Quantity
 from ..io.tables.reading import read_table
 from ..io.tables.source import Reading, TableInput
+from ..io.wording import counted
 from ..progress import Progress
 from ..report.builder import Report
 from .backscatter import layers_among

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..io.description import counted
+from ..io.wording import counted
 from .features import CLEAR_VISIBILITY_M
 from .records import Records
 

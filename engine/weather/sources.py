@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..io.description import counted, period_text
 from ..io.folders import is_hidden
 from ..io.instruments.opening import is_instrument_file, read_instrument_file
 from ..io.instruments.recording import Recording, Site
 from ..io.staging import FilePath
 from ..io.tables.quantities import STATION
 from ..io.tables.source import Reading, TableInput
+from ..io.wording import counted, period_text
 from ..progress import Progress
 from .averaging import Sums, summed
 from .backscatter import in_layers, layers_among

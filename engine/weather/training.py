@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..io.description import counted, period_text
 from ..io.staging import FilePath, Staging
 from ..io.tables.observations import missing
 from ..io.tables.source import AUTOMATIC, Reading, TableInput, table_files
+from ..io.wording import counted, period_text
 from ..learning.card import Card
 from ..learning.conversion import to_model
 from ..learning.folds import grouped_folds, splits

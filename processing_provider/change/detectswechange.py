@@ -100,7 +100,8 @@ class DetectSweChange(Algorithm):
 
     def preview(self, given: Given) -> Preview:
         from ...engine.change.source import open_swe, pairs_of
-        from ...engine.io.description import counted, describe
+        from ...engine.io.description import describe
+        from ...engine.io.wording import counted
 
         period = {"start": given.START, "end": given.END}
         source = open_swe(layer_or_folder(given), given.VARIABLE, unit=given.UNIT, extent=given.EXTENT, **period)

@@ -4,10 +4,10 @@ from ...engine.cover.classes import SNOW_MAP
 from ...engine.io.legend import SHARE, TRAINING_RANGE
 from ...engine.progress import Progress
 from ..algorithm import Algorithm, Given, Preview, Sample
-from ..parameters import scenes
 from ..parameters.outputs import REPORT, RasterOutput, Value
 from ..parameters.places import EXTENT
 from ..parameters.rasters import Raster
+from . import scenes
 
 
 class MapSnowCover(Algorithm):

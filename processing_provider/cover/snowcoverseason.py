@@ -6,12 +6,12 @@ from ...engine.cover import settings
 from ...engine.errors import InputError
 from ...engine.progress import SILENT, Progress
 from ..algorithm import Algorithm, Given, Preview, Sample
-from ..parameters import scenes
 from ..parameters.files import Folder
 from ..parameters.outputs import REPORT, RasterOutput, TableOutput, Value
 from ..parameters.places import EXTENT, zone_parameters
 from ..parameters.rasters import Rasters, layer_or_folder
 from ..parameters.values import Flag, Number
+from . import scenes
 
 
 class SnowCoverSeason(Algorithm):
@@ -62,7 +62,7 @@ class SnowCoverSeason(Algorithm):
 
     def preview(self, given: Given) -> Preview:
         from ...engine.cover.catalogue import open_catalogue
-        from ...engine.io.description import period_text
+        from ...engine.io.wording import period_text
 
         areas = [area for area in (given.ZONES and given.ZONES.extent, given.EXTENT) if area]
         found = open_catalogue(layer_or_folder(given), scenes.scene_options(given), given.CLOUD_FREE, areas, SILENT)

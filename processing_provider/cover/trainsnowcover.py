@@ -8,7 +8,6 @@ from ...engine.cover import settings
 from ...engine.errors import InputError
 from ...engine.progress import Progress
 from ..algorithm import Algorithm, Given, Preview, Sample
-from ..parameters import scenes
 from ..parameters.files import Files
 from ..parameters.outputs import REPORT, TableOutput, Value, model_output
 from ..parameters.parameter import Call
@@ -16,6 +15,7 @@ from ..parameters.places import Shapes
 from ..parameters.rasters import Rasters
 from ..parameters.tables import Table
 from ..parameters.values import SEED, Choice, Field, Flag, Names, Number
+from . import scenes
 
 
 class LabelledShapes(Shapes):

@@ -8,7 +8,7 @@ from ..parameters.files import model_parameters
 from ..parameters.outputs import REPORT, TableOutput, Value
 from ..parameters.tables import Table, reading_of, table_parameters, table_preview
 from ..parameters.values import Choice, Number
-from ..parameters.weather import CLEAR_SKY
+from .shared_parameters import CLEAR_SKY
 
 _SPAN = ("start", "end")
 

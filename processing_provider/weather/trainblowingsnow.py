@@ -7,7 +7,7 @@ from ..algorithm import Algorithm, Given, Preview, Sample
 from ..parameters.outputs import REPORT, Value, model_output
 from ..parameters.tables import Table, reading_of, table_parameters, table_preview
 from ..parameters.values import SEED, Choice, Number
-from ..parameters.weather import CLEAR_SKY
+from .shared_parameters import CLEAR_SKY
 
 
 class TrainBlowingSnow(Algorithm):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from nivalis.engine.io.description import listed
 from nivalis.engine.io.grid import Grid
 from nivalis.engine.io.held import held_quantity
 from nivalis.engine.io.stack import Stack
+from nivalis.engine.io.wording import listed
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,14 @@ import numpy as np
 import pytest
 
 from nivalis.engine.errors import InputError
-from nivalis.engine.io.description import date_spans, describe, missing_dates
+from nivalis.engine.io.description import describe
 from nivalis.engine.io.grid import Grid, Window
 from nivalis.engine.io.layer import RasterLayer
 from nivalis.engine.io.opening import open_raster, open_series, open_stack, open_stacks
 from nivalis.engine.io.raw_source import raw_source
 from nivalis.engine.io.stack import Stack
+from nivalis.engine.io.steps import missing_dates
+from nivalis.engine.io.wording import date_spans
 from support.cf_files import write_cube
 from support.rasters import UTM, write
 

@@ -8,8 +8,9 @@ import pytest
 from osgeo import gdal
 
 from nivalis.engine.errors import InputError
-from nivalis.engine.io.description import missing_dates, sensor_changes
+from nivalis.engine.io.description import sensor_changes
 from nivalis.engine.io.opening import open_stack, open_stacks
+from nivalis.engine.io.steps import missing_dates
 from support.cf_files import write_cube, write_netcdf
 from support.rasters import write
 

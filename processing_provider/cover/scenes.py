@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...engine.cover import settings
 from ...engine.cover.classes import SHIPPED
-from .files import model_parameters
-from .rasters import Raster
-from .values import BandNumber, Choice, Flag, Names, Number
+from ..parameters.files import model_parameters
+from ..parameters.rasters import Raster
+from ..parameters.values import BandNumber, Choice, Flag, Names, Number
 
 if TYPE_CHECKING:
     from ...engine.io.optical.scene import SceneOptions

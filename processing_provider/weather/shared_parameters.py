@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .values import Number
+from ..parameters.values import Number
 
 CLEAR_SKY = Number(
     "CLEAR_SKY",
