@@ -6,7 +6,7 @@ from onnx import TensorProto, helper
 
 from nivalis.engine.errors import InputError, ModelError
 from nivalis.engine.learning import fitting
-from nivalis.engine.learning.learners import Learner
+from nivalis.engine.learning.learners import Learner, kinds
 from nivalis.engine.learning.loading import load_model
 from support.learning import synthetic
 from support.qgis_app import Failed, algorithm
@@ -91,7 +91,7 @@ def test_a_graph_with_too_large_a_fixed_batch_is_refused(tmp_path, monkeypatch):
 
 
 def test_a_support_vector_machine_cannot_be_raised_past_its_limit(monkeypatch):
-    monkeypatch.setitem(fitting._REFUSED_SAMPLES, "svm", 30)
+    monkeypatch.setitem(kinds(), "svm", kinds()["svm"]._replace(most_samples=30))
     assert "a random 30 of the 40" in fitting.fit(Learner("svm", {"max_samples": 30}), synthetic(40)).notes[0]
     with pytest.raises(InputError, match=r"Support vector machine takes at most 30 samples\. Use fewer"):
         fitting.fit(Learner("svm", {"max_samples": 31}), synthetic(40))

@@ -3,7 +3,7 @@ from importlib import import_module
 from pathlib import Path
 
 from nivalis.engine.io.tables.delimited import MAX_BYTES
-from nivalis.engine.learning.fitting import _REFUSED_SAMPLES
+from nivalis.engine.learning.learners import kinds
 from nivalis.engine.learning.loading import MOST_BYTES
 
 
@@ -22,8 +22,8 @@ def test_the_page_gives_the_limits_of_the_code():
         *limits("analysis.period_statistics.MOST_ROWS", "analysis.validation_groups._MOST_CLASSES"),
         MOST_BYTES // 2**20,
         *limits("learning.loading.MOST_CLASSES", "learning.runtime._MOST_FIXED_ROWS"),
-        _REFUSED_SAMPLES["svm"],
-        _REFUSED_SAMPLES["gaussian_process"],
+        kinds()["svm"].most_samples,
+        kinds()["gaussian_process"].most_samples,
         *limits("cover.catalogue.MAX_CELLS", "cover.labels.MAX_PIXELS", "cover.distance.MAX_REACH_CELLS"),
         *limits("density.volumes._MOST_ROWS", "depth.matchups.MOST_SAMPLES", "change.collecting.MOST_VALUES"),
         *limits("weather.sources.MOST_VALUES", "weather.training.MOST_RECORDS"),

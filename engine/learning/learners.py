@@ -1,21 +1,18 @@
-"""The learners that can be chosen, and what tuning may vary in each. `fitting` builds them."""
+"""A learner with its settings, and what each module in kinds/ must say about its own."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
+from ..discovery import modules_of
 from ..errors import InputError
 
-LEARNERS = {
-    "lightgbm": "LightGBM",
-    "xgboost": "XGBoost",
-    "random_forest": "Random forest",
-    "svm": "Support vector machine",
-    "gaussian_process": "Gaussian process",
-    "adaboost": "AdaBoost",
-}
 KERNELS = ("squared_exponential", "exponential", "matern52", "rational_quadratic")
+# Below this many values, threads cost more than they save.
+THREADED_VALUES = 3_000_000
 
 
 class Span(NamedTuple):
@@ -27,34 +24,37 @@ class Span(NamedTuple):
     whole: bool = False
 
 
-Space = dict[str, Span | tuple[Any, ...]]
+Space = Mapping[str, Span | tuple[Any, ...]]
 
-_BOOSTING: Space = {
+BOOSTING: Space = {
     "n_estimators": Span(50, 350, log=True, whole=True),
     "learning_rate": Span(0.01, 0.4, log=True),
     "colsample_bytree": Span(0.35, 1.0),
     "subsample": Span(0.5, 1.0),
     "reg_lambda": Span(0.01, 30.0, log=True),
 }
-# Boosted trees stay within 64 leaves, which is what leaf bit masks can take.
-SPACES: dict[str, Space] = {
-    "lightgbm": {
-        **_BOOSTING,
-        "num_leaves": Span(4, 64, log=True, whole=True),
-        "min_child_samples": Span(3, 60, log=True, whole=True),
-        "extra_trees": (False, True),
-    },
-    "xgboost": {**_BOOSTING, "max_depth": Span(2, 6, whole=True), "min_child_weight": Span(1, 20, log=True)},
-    "random_forest": {
-        "n_estimators": Span(50, 300, log=True, whole=True),
-        "max_depth": Span(2, 14, whole=True),
-        "min_samples_leaf": Span(1, 20, log=True, whole=True),
-        "max_features": Span(0.25, 1.0),
-    },
-    "svm": {"C": Span(0.1, 100.0, log=True), "gamma": Span(0.005, 2.0, log=True)},
-    "gaussian_process": {"kernel": KERNELS},
-    "adaboost": {"n_estimators": Span(20, 400, log=True, whole=True)},
-}
+
+
+class Kind(NamedTuple):
+    """All that is particular to a learner. `fit` takes the `Learner`, its settings, the samples and the progress.
+
+    Kernel methods take time by the square or cube of their samples, and keep them in the model. So they draw
+    `usual_samples`, or as many as the setting `max_samples` says, and refuse more than `most_samples`.
+    """
+
+    title: str
+    fit: Callable[..., Any]
+    space: Space
+    takes_nan: bool = False
+    classifies: bool = True
+    regresses: bool = True
+    usual_samples: int = 0
+    most_samples: int = 0
+
+
+@cache
+def kinds() -> dict[str, Kind]:
+    return {module.__name__.rpartition(".")[2]: module.KIND for module in modules_of(f"{__package__}.kinds")}
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,16 @@ class Learner:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.name not in LEARNERS:
-            raise InputError(f"There is no learner {self.name!r}. Choose one of {', '.join(LEARNERS)}.")
-        if self.name == ("gaussian_process" if self.classify else "adaboost"):
+        if self.name not in kinds():
+            raise InputError(f"There is no learner {self.name!r}. Choose one of {', '.join(kinds())}.")
+        if not (self.kind.classifies if self.classify else self.kind.regresses):
             job = "tell classes apart" if self.classify else "estimate a quantity"
             raise InputError(f"{self.title} cannot {job} here. Choose another learner.")
 
     @property
-    def title(self) -> str:
-        return LEARNERS[self.name]
+    def kind(self) -> Kind:
+        return kinds()[self.name]
 
     @property
-    def takes_nan(self) -> bool:
-        return self.name in ("lightgbm", "xgboost")
+    def title(self) -> str:
+        return self.kind.title

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..progress import SILENT, Progress
 from .folds import grouped_folds, random_folds
-from .learners import SPACES, Learner, Space, Span
+from .learners import Learner, Space, Span
 from .samples import Samples
 from .validation import cross_predict
 
@@ -55,7 +55,7 @@ def tune(learner: Learner, samples: Samples, trials: int, *, progress: Progress 
         return losses[repr(settings)]
 
     given = loss({})
-    best, tried = minimise(loss, SPACES[learner.name], trials - 1, seed=learner.seed, progress=progress)
+    best, tried = minimise(loss, learner.kind.space, trials - 1, seed=learner.seed, progress=progress)
     return Tuned(changed(best) if any(value < given for value in tried) else learner, (given, *tried))
 
 

@@ -8,9 +8,9 @@ from itertools import combinations, islice
 import numpy as np
 
 from ..learning.fitting import fit
+from ..learning.kinds.adaboost import boost
 from ..learning.learners import Learner
 from ..learning.samples import Samples
-from ..learning.stumps import boost
 from ..progress import Progress
 from .classes import KNOWN, LABELS
 

@@ -16,7 +16,7 @@ from nivalis.engine.learning.conversion import to_model
 from nivalis.engine.learning.explanation import explain
 from nivalis.engine.learning.fitting import fit
 from nivalis.engine.learning.folds import grouped_folds
-from nivalis.engine.learning.learners import LEARNERS, Learner, Span
+from nivalis.engine.learning.learners import Learner, Span, kinds
 from nivalis.engine.learning.samples import Samples
 from nivalis.engine.learning.scores import Confusion, Detection, regression_scores, roc
 from nivalis.engine.learning.tuning import minimise, tune
@@ -33,7 +33,7 @@ def test_features_know_their_range_and_gaps():
     assert samples.features == (Feature("a", "cm", 1, 3, optional=True), Feature("b", "", 0, 2))
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", kinds())
 def test_every_learner_can_be_cancelled_once_it_has_started(name):
     checks = iter([False])
     learner = Learner(name, classify=name == "adaboost")

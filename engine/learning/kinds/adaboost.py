@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..progress import Progress
-from .ensembles import Nodes, ensemble_graph
-from .graph import Graph
-from .learners import Learner
-from .samples import Samples
+from ...errors import InputError
+from ...progress import Progress
+from ..ensembles import Nodes, ensemble_graph
+from ..graph import Graph
+from ..learners import Kind, Learner, Span
+from ..samples import Samples
 
 
 class Stump(NamedTuple):
@@ -64,7 +64,7 @@ class BoostedStumps:
         return ensemble_graph(nodes, self.features, self.classes, link)
 
 
-def fit_adaboost(_learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> BoostedStumps:
+def _fit(_learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> BoostedStumps:
     classes, target = np.unique(samples.target, return_inverse=True)
     rounds, stumps = settings.get("n_estimators", 50), []
     for stump in islice(boost(samples.values, target, samples.weights), rounds):
@@ -115,3 +115,6 @@ def boost(values: np.ndarray, target: np.ndarray, weights: np.ndarray | None = N
 def _purity(side: np.ndarray) -> np.ndarray:
     """The weight of one side of each split less its Gini impurity."""
     return np.einsum("ij,ij->j", side, side) / np.maximum(side.sum(axis=0), 1e-12)
+
+
+KIND = Kind("AdaBoost", _fit, {"n_estimators": Span(20, 400, log=True, whole=True)}, regresses=False)

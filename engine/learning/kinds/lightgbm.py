@@ -8,15 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..io.blocks import resources
-from ..progress import Progress
-from .ensembles import Nodes, ensemble_graph
-from .graph import Graph
-from .learners import Learner
-from .samples import Samples
-
-# Below this many values, threads cost more than they save.
-THREADED_VALUES = 3_000_000
+from ...io.blocks import resources
+from ...progress import Progress
+from ..ensembles import Nodes, ensemble_graph
+from ..graph import Graph
+from ..learners import BOOSTING, THREADED_VALUES, Kind, Learner, Span
+from ..samples import Samples
 
 _LINKS = {"binary": "LOGISTIC", "multiclass": "SOFTMAX", "gamma": "EXP", "poisson": "EXP", "tweedie": "EXP"}
 _DEFAULT_LEFT, _SAW_NAN = 2, 8  # bits of a split's decision type
@@ -41,7 +38,7 @@ class BoostedTrees:
         return ensemble_graph(nodes, self.booster.num_feature(), self.classes, self.link)
 
 
-def fit_lightgbm(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> BoostedTrees:
+def _fit(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> BoostedTrees:
     import lightgbm
 
     target, classes = samples.target, np.empty(0, int)
@@ -90,3 +87,12 @@ def _nodes(text: str, scores: int) -> Nodes:
     return Nodes(
         tree, feature, threshold, nan_true, children("left"), children("right"), tree[:, None] % scores, value[:, None]
     )
+
+
+_SPACE = {
+    **BOOSTING,
+    "num_leaves": Span(4, 64, log=True, whole=True),  # as many as leaf bit masks can take
+    "min_child_samples": Span(3, 60, log=True, whole=True),
+    "extra_trees": (False, True),
+}
+KIND = Kind("LightGBM", _fit, _SPACE, takes_nan=True)

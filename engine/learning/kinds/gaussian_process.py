@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..progress import Progress
-from .building import Builder, answers
-from .graph import DOUBLE, FLOAT, INPUT, VALUE, Graph
-from .learners import KERNELS, Learner
-from .samples import Samples
+from ...errors import InputError
+from ...progress import Progress
+from ..building import Builder, answers
+from ..graph import DOUBLE, FLOAT, INPUT, VALUE, Graph
+from ..learners import KERNELS, Kind, Learner
+from ..samples import Samples
 
 # The kernel's few parameters are settled by far fewer samples than the fit can take.
 _SAMPLES_FOR_KERNEL = 400
@@ -80,9 +80,7 @@ def _one_blas_thread() -> Iterator[None]:
             _LIMITS.pop().restore_original_limits()
 
 
-def fit_gaussian_process(
-    learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress
-) -> GaussianProcess:
+def _fit(learner: Learner, settings: dict[str, Any], samples: Samples, progress: Progress) -> GaussianProcess:
     """The signal, the length scale and the noise are those of greatest marginal likelihood."""
     from scipy.optimize import minimize
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
@@ -115,3 +113,6 @@ def fit_gaussian_process(
         kernel = GaussianProcessRegressor(kernel, optimizer=optimise).fit(few[:, :-1], few[:, -1]).kernel_
         process = GaussianProcessRegressor(kernel, optimizer=None).fit(both[:, :-1], both[:, -1])
     return GaussianProcess(process, name, centre[:-1], spread[:-1], float(centre[-1]), float(spread[-1]))
+
+
+KIND = Kind("Gaussian process", _fit, {"kernel": KERNELS}, classifies=False, usual_samples=2_000, most_samples=10_000)

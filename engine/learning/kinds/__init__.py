@@ -1,0 +1,1 @@
+"""One module per learner, named by its word. Each defines `KIND`, and imports its library only to fit."""
