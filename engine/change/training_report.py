@@ -90,7 +90,7 @@ def training_report(
         "Training a SWE change model",
         _answer(saved),
         inputs={name: describe(source.original) for name, source in zip(names, sources, strict=True)},
-        parameters={name.replace("_", " ").capitalize(): value for name, value in card.settings.items()},
+        parameters={name.replace("_", " "): value for name, value in card.settings.items()},
     )
     if by_gap.roc().area <= by_gap.plain().roc().area:
         report.caution(

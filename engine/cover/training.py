@@ -220,4 +220,4 @@ def _draw_bands(figure: Figure, rows: Samples) -> None:
             axes.stairs(counts, edges, fill=True, alpha=0.65, color=colour, label=entry.label)
         axes.set(xlabel=name)
     panels[0].set(ylabel="Pixels")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper right")
+    panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
