@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -14,6 +17,9 @@ from .lattice import interpolated
 Resampling = Literal["auto", "nearest", "bilinear", "average", "mode", "angle"]
 
 _LATTICE_M = 300.0  # over this distance one projection is straight in another to about a millimetre
+_MOST_TURN = 0.03  # radians; up to this, about that share of a cell is taken from its neighbours
+_BEND_RADIUS_M = 1e6  # of one grid's lines in another, except near a pole
+_SAMPLE_BEND = 0.5  # in cells: points that are averaged may be off by an eighth of this
 
 
 def resample(read: Reader, count: int, source: Grid, target: Grid, window: Window, how: Resampling) -> np.ndarray:
@@ -27,6 +33,8 @@ def resample(read: Reader, count: int, source: Grid, target: Grid, window: Windo
         sine, cosine = np.split(resample(_as_vectors(read), 2 * count, source, target, window, "auto"), 2)
         return np.degrees(np.arctan2(sine, cosine)) % np.float32(360)
     if how == "average" or (coarser and how in ("auto", "mode")):
+        if _turned(source, target):
+            read, source = _in_line(read, count, source, target)
         return coarsened(read, count, source, target, window, "mode" if how == "mode" else "average")
     rows, cols = _positions(source, target, window)
     if how in ("auto", "bilinear") and not coarser and _side_by_side(source, target):
@@ -36,7 +44,42 @@ def resample(read: Reader, count: int, source: Grid, target: Grid, window: Windo
     return values.reshape(count, *window.shape)
 
 
-def _positions(source: Grid, target: Grid, window: Window) -> tuple[np.ndarray, np.ndarray]:
+@lru_cache(maxsize=32)
+def _turned(source: Grid, target: Grid) -> bool:
+    """Whether the source's rows or columns run askew in the target's CRS, anywhere."""
+    shares = np.linspace(0.01, 0.99, 5)
+    rows, cols = shares[:, None] * source.height, shares * source.width
+    here, below, beside = (
+        np.array(systems.transform(*source.xy(rows + down, cols + across), source.crs, target.crs))
+        for down, across in ((0, 0), (0.01, 0), (0, 0.01))
+    )
+    (drift_x, step_y), (step_x, drift_y) = np.abs(below - here), np.abs(beside - here)
+    return not np.all((drift_x <= _MOST_TURN * step_x) & (drift_y <= _MOST_TURN * step_y))
+
+
+def _in_line(read: Reader, count: int, source: Grid, target: Grid) -> tuple[Reader, Grid]:
+    """The source sampled on parts of the target's cells, each at most as large as its own.
+
+    GDAL takes a cell for the upright box between two of its corners, which is a mere line where grids meet at 45°.
+    """
+    ratio = target.cell_size_m / source.cell_size_m
+    # Where a cell holds only a few of the source's, their shares in it matter.
+    parts = math.ceil(max(ratio, min(3 * ratio, 8)))
+    fine = replace(target, cell_width=target.cell_width / parts, cell_height=target.cell_height / parts)
+    fine = replace(fine, height=target.height * parts, width=target.width * parts)
+    fine = fine.part(fine.covering(source.extent) or Window(0, 0, 1, 1))
+    lattice_m = math.sqrt(_SAMPLE_BEND * source.cell_size_m * _BEND_RADIUS_M)
+
+    def sampled(window: Window) -> np.ndarray:
+        rows, cols = _positions(source, fine, window, lattice_m, _SAMPLE_BEND)
+        return at_positions(read, count, source, rows.ravel(), cols.ravel(), False).reshape(count, *window.shape)
+
+    return sampled, fine
+
+
+def _positions(
+    source: Grid, target: Grid, window: Window, lattice_m: float = _LATTICE_M, most_bend: float = 0.1
+) -> tuple[np.ndarray, np.ndarray]:
     """Where the window's cell centres lie in the source. Fine cells are interpolated from a lattice of the target."""
     if systems.same(source.crs, target.crs):
         return source.position(*target.centres(window), target.crs)
@@ -44,7 +87,7 @@ def _positions(source: Grid, target: Grid, window: Window) -> tuple[np.ndarray, 
     def exact(rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         return np.array(source.position(*target.xy(rows, cols), target.crs))
 
-    rows, cols = interpolated(exact, window, min(int(_LATTICE_M / target.cell_size_m), 64), 0.1)
+    rows, cols = interpolated(exact, window, min(int(lattice_m / target.cell_size_m), 64), most_bend)
     return rows, cols
 
 
