@@ -14,6 +14,7 @@ from osgeo import gdal
 from ..errors import InputError
 from .gdal_source import HDF_LOCK
 from .guard import collected, reading
+from .hdf_messages import silence_hdf5
 from .netcdf_name import netcdf_name
 from .netcdf_size import refuse_truncated
 from .netcdf_time import decode_times
@@ -150,6 +151,7 @@ def open_netcdf(path: str | os.PathLike[str]) -> Iterator[NetCDF]:
     path = os.fspath(path)
     refuse_truncated(path)
     with netcdf_name(path) as name, HDF_LOCK, reading(path):
+        silence_hdf5()
         # Told that the file has no siblings, GDAL does not list a folder of thousands.
         flags, siblings = gdal.OF_MULTIDIM_RASTER | gdal.OF_VERBOSE_ERROR, [os.path.basename(name)]
         file = NetCDF(gdal.OpenEx(name, flags, ["netCDF"], [], siblings).GetRootGroup(), path)

@@ -1,4 +1,5 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import netCDF4
 import numpy as np
@@ -53,4 +54,18 @@ def test_the_library_never_sees_a_name_that_a_shell_would_misread(tmp_path, capf
     path = (tmp_path / "a.nc").rename(tmp_path / "winter's snow (1).nc")
     with open_netcdf(path) as file:
         assert file["v"].packed()[-1] == count - 1
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux builds are silenced")
+def test_another_thread_reads_without_printing(tmp_path, capfd):
+    with netCDF4.Dataset(path := tmp_path / "a.nc", "w") as file:
+        file.createVariable("v", "f8", [file.createDimension("x", 3).name])[:] = [1, 2, 3]
+
+    def read():
+        with open_netcdf(path) as file:
+            return file["v"].packed().tolist()
+
+    with ThreadPoolExecutor(1) as other:
+        assert read() == other.submit(read).result() == [1, 2, 3]
     assert capfd.readouterr() == ("", "")
