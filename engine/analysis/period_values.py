@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,6 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from ..errors import InputError
+from ..io.band import LARGE_TILE
 from ..io.blocks import Block, cut_time
 from ..io.coarsening import VALUES_PER_READ
 from ..io.held import held_quantity
@@ -18,6 +20,7 @@ from ..io.wording import date_spans
 from .periods import Period
 
 _BYTES_PER_RESULT = 160
+_TALLER = 8
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Reduction:
 
     def blocks(self) -> list[Block]:
         """Their `bands` count periods."""
-        return cut_time(self.stack.select(period.bands[0] for period in self.periods), _BYTES_PER_RESULT)
+        # Each strip inflates every date's chunks anew, so where those are large, fewer strips are worth their memory.
+        taller = _TALLER if math.prod(self.stack.bands[0].source.tile) >= LARGE_TILE else 1
+        return cut_time(self.stack.select(period.bands[0] for period in self.periods), _BYTES_PER_RESULT / taller)
 
     def values(self, statistics: Collection[str], block: Block) -> dict[str, np.ndarray]:
         """Any of `mean`, `maximum`, `cv` and `snow_days`, each of shape (periods, height, width)."""

@@ -15,7 +15,7 @@ from ..io.stack import Stack
 from .screen import unobserved
 from .words import CHANNELS
 
-# A file whose rows are compressed in taller chunks than this is decoded again for every strip that is read.
+# A file whose rows are compressed in taller chunks than this is costly to read in thin strips.
 _CHEAP_TILE_ROWS = 64
 
 
@@ -71,10 +71,11 @@ class Brightness:
     def select(self, indexes: Iterable[int]) -> Brightness:
         return replace(self, days=tuple(self.days[index] for index in indexes), left_out=())
 
-    def cut(self, extra_bytes: int, days_together: int = 1) -> list[tuple[Window, list[range]]]:
-        """Windows, each with the runs of days that are read at once. `extra_bytes` is the work's need per cell and day.
+    def cut(self, extra_bytes: int, days_together: int = 1) -> tuple[list[Window], list[range]]:
+        """Windows, and the runs of days that are read at once. `extra_bytes` is the work's need per cell and day.
 
         Windows shrink to hold `days_together` days, unless reading a part of a file costs as much as all of it.
+        Take every window of a run before the next run, while its files' chunks are still inflated.
         """
         passes = max(len(day.passes) for day in self.days)
         per_day, first = 4 * passes * len(self.channels) + extra_bytes, self.days[0].passes[0]["37H"]
@@ -83,7 +84,7 @@ class Brightness:
         fitting = resources().block_bytes // (per_day * windows[0].height * windows[0].width)
         step = max(1, min(fitting, -(-len(self.days) // resources().lanes)))
         runs = [range(start, min(start + step, len(self.days))) for start in range(0, len(self.days), step)]
-        return [(window, runs) for window in windows]
+        return windows, runs
 
     def read(self, window: Window) -> dict[str, np.ndarray]:
         """Kelvins of shape (days, height, width) by channel; NaN in gaps, and on days that lack the channel."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
@@ -27,7 +27,8 @@ from .fractions import snow_fraction
 from .ground import COVER, FOREST, SOURCES, Ancillary, Ground, open_ground
 from .map_report import Tally, map_report
 from .opening import open_brightness
-from .retrieval import Days, Retrieval, Retrieved
+from .parking import parked
+from .retrieval import Days, Layers, Retrieval, Retrieved
 from .screen import SCREEN_CHANNELS, SnowMemory
 from .words import MEMORY_DAYS, METHODS, REASONS, TASK, Reason
 
@@ -184,20 +185,28 @@ def _retrieved(
     memory_days: int,
     progress: Progress,
 ) -> Iterator[tuple[Block, Retrieved]]:
-    """Window by window, and in each the days in order. A window's static predictors are resampled once."""
-    parts = brightness.cut(*(_MODEL_CUT if retrieval.model else _FORMULA_CUT))
+    """The days in order, and each window by window. A window's static predictors are resampled once."""
+    windows, runs = brightness.cut(*(_MODEL_CUT if retrieval.model else _FORMULA_CUT))
     names = {*retrieval.predictors, COVER}
     # Without tree cover, the land cover's own class tells dense forest, and spares reading it a second time.
     names |= {FOREST} if retrieval.screened and "tree_cover" in ground.names else set()
-    layers = ground.by_window(names, [window for window, _ in parts], progress.quiet)
-    for ((window, runs), share), static in zip(progress.parts(parts), layers, strict=True):
-        memory = SnowMemory.empty(memory_days, window.shape)
-        items = [Days(brightness.select(run), masks[run.start : run.stop]) for run in runs]
-        for (days, found), run in zip(run_blocks(partial(retrieval, window, static), items, share), runs, strict=True):
-            if memory_days and len(brightness.days) > 1:
-                for when, why, depth_cm in zip(days.brightness.dates, found.reasons, found.depth_cm, strict=True):
-                    memory.doubt(when, why, depth_cm)
-            yield Block(window, run), found
+    remembering = memory_days and len(brightness.days) > 1
+    memories = {window: SnowMemory.empty(memory_days, window.shape) for window in windows if remembering}
+    preparing = 1 / (2 + len(brightness.days))
+    with parked(ground.by_window(names, windows, progress.part(0, preparing)), len(windows)) as statics:
+        days = {run: Days(brightness.select(run), masks[run.start : run.stop]) for run in runs}
+        places = list(zip(windows, statics, strict=True))
+        items = [(Block(window, run), static, days[run]) for run in runs for window, static in places]
+        for (block, _, own), found in run_blocks(partial(_retrieve, retrieval), items, progress.part(preparing, 1)):
+            if remembering:
+                for when, why, depth_cm in zip(own.brightness.dates, found.reasons, found.depth_cm, strict=True):
+                    memories[block.window].doubt(when, why, depth_cm)
+            yield block, found
+
+
+def _retrieve(retrieval: Retrieval, item: tuple[Block, Callable[[], Layers], Days]) -> Retrieved:
+    block, static, days = item
+    return retrieval(block.window, static(), days)
 
 
 def _without_lead(blocks: Iterator[tuple[Block, Retrieved]], lead: int) -> Iterator[tuple[Block, Retrieved]]:

@@ -98,14 +98,14 @@ def _brightness_at(frame: pd.DataFrame, brightness: Brightness, progress: Progre
     bounds = Window.around(rows, cols)
     brightness = replace(brightness.select(used), grid=brightness.grid.part(bounds))
     rows, cols = rows - bounds.row, cols - bounds.col
-    items = []
-    for window, runs in brightness.cut(0):
-        down, across = rows - window.row, cols - window.col
-        within = np.flatnonzero(brightness.grid.part(window).holds(down, across))
-        for run in runs:
-            at = within[(days[within] >= run.start) & (days[within] < run.stop)]
+    items, (windows, runs) = [], brightness.cut(0)
+    for run in runs:
+        during = np.flatnonzero((days >= run.start) & (days < run.stop))
+        for window in windows:
+            at = during[brightness.grid.part(window).holds(rows[during] - window.row, cols[during] - window.col)]
             if at.size:
-                items.append(_Cells(brightness.select(run), window, at, (days[at] - run.start, down[at], across[at])))
+                places = days[at] - run.start, rows[at] - window.row, cols[at] - window.col
+                items.append(_Cells(brightness.select(run), window, at, places))
     columns = {channel: np.full(len(frame), np.nan, np.float32) for channel in brightness.channels}
     columns["reason"] = np.empty(len(frame), np.uint8)
     for cells, found in run_blocks(_read_cells, items, progress):

@@ -11,6 +11,9 @@ import numpy as np
 
 from .grid import Grid, Window
 
+# From this many cells, a tile is more than a block holds.
+LARGE_TILE = 2_000_000
+
 
 class Source(Protocol):
     """Packed numbers on a grid. A source is hashable, can be pickled, and may be read from any thread."""

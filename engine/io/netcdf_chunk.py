@@ -1,6 +1,6 @@
-"""Inflates a variable that is stored as one chunk, outside the lock under which the NetCDF library does so.
+"""Inflates a variable's chunk outside the lock under which the NetCDF library does so.
 
-Daily products are stored that way, and inflating is most of the cost of reading them.
+Daily products are stored as one or a few, and inflating is most of the cost of reading them.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import struct
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,14 +63,18 @@ def _inflated(stream: bytes, size: int, path: str) -> np.ndarray:
 
 
 def sole_chunk(variable: Variable) -> Chunk | None:
+    whole = tuple(variable.array.GetBlockSize()) == variable.shape
+    return chunk_at(variable, [0] * len(variable.shape)) if whole else None
+
+
+def chunk_at(variable: Variable, place: Sequence[int]) -> Chunk | None:
     """None if it is stored otherwise, or before GDAL 3.12, which is the first to say where a chunk lies."""
     array, found = variable.array, None
-    kind = array.GetDataType()
-    whole = tuple(array.GetBlockSize()) == variable.shape and kind.GetSize() * math.prod(variable.shape) < _MOST_BYTES
-    if whole and hasattr(array, "GetRawBlockInfo"):
+    kind, shape = array.GetDataType(), tuple(array.GetBlockSize())
+    if kind.GetSize() * math.prod(shape) < _MOST_BYTES and hasattr(array, "GetRawBlockInfo"):
         with collected():
-            found = array.GetRawBlockInfo([0] * len(variable.shape))
+            found = array.GetRawBlockInfo(list(place))
     if found is None or not found.GetSize() or (filters := set(found.GetInfo() or ())) not in (_PLAIN, _SHUFFLED):
         return None
     dtype = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(kind.GetNumericDataType()))
-    return Chunk(variable.path, found.GetOffset(), found.GetSize(), variable.shape, dtype, filters == _SHUFFLED)
+    return Chunk(variable.path, found.GetOffset(), found.GetSize(), shape, dtype, filters == _SHUFFLED)

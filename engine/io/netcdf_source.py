@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 
 from ..errors import InputError
 from . import units
+from .band import LARGE_TILE
 from .dates import EARLIEST, LATEST
 from .grid import Grid, Window
 from .netcdf import NetCDF, Variable, open_netcdf
-from .netcdf_chunk import Chunk, sole_chunk
+from .netcdf_chunk import Chunk, chunk_at, sole_chunk
 from .netcdf_grid import Layout, axis_of, layout_of
 from .products.product import ProductBand
+from .recent_chunks import recent
 
 _QUANTITIES = {
     "surface_snow_amount": "swe",
@@ -30,6 +34,7 @@ _QUANTITIES = {
     "precipitation_amount": "precipitation",
     "lwe_thickness_of_precipitation_amount": "precipitation",
 }
+_MOST_CHUNK_VALUES = 10**8  # a larger one is not copied out whole
 _GATHERED = re.compile(r"(precipitation|snowfall|rainfall|melt|evaporation|sublimation|runoff)_amount$")
 
 
@@ -42,7 +47,7 @@ class NetcdfSource:
     """One variable. `axes` has an entry per dimension: `x`, `y`, `time`, or the index at which it is held.
 
     An `assumed` source was made from that of another file, and makes sure that they are alike when it is read.
-    One that knows its `chunk` is read without opening the file again.
+    One that knows its `chunk` is read without opening the file again. `chunking` is the shape of each chunk.
     """
 
     files: tuple[str, ...]
@@ -50,6 +55,7 @@ class NetcdfSource:
     axes: tuple[str | int, ...]
     layout: Layout
     tile: tuple[int, int]
+    chunking: tuple[int, ...]
     form: tuple[object, ...]
     assumed: bool = False
     chunk: Chunk | None = None
@@ -66,23 +72,49 @@ class NetcdfSource:
         rows = _stored(window.row, window.row + window.height, height, layout.south_up)
         runs = np.split(np.asarray(indexes), np.flatnonzero(np.diff(indexes) != 1) + 1)
 
-        def assembled(stored: Variable | Chunk) -> np.ndarray:
+        def assembled(stored: Callable[..., np.ndarray]) -> np.ndarray:
             parts = [[self._part(stored, run, rows, cols) for cols in columns] for run in runs]
             return parts[0][0] if len(runs) == len(columns) == 1 else np.block([[part] for part in parts])
 
+        if math.prod(self.tile) >= LARGE_TILE and 0 < math.prod(self.chunking) <= _MOST_CHUNK_VALUES:
+            return assembled(self._from_large_chunks)
         if self.chunk and len(runs) == 1:
-            return assembled(self.chunk)
+            return assembled(self.chunk.packed)
         with open_netcdf(self.files[0]) as file:
-            variable = file[self.variable]
-            if self.assumed and _form(file, variable) != self.form:
-                raise InputError(f"{file.path} differs in grid or unit from the files beside it. Use the original.")
+            variable = self._checked(file)
             if len(runs) > 1 or (chunk := sole_chunk(variable)) is None:
-                return assembled(variable)
-        return assembled(chunk)
+                return assembled(variable.packed)
+        return assembled(chunk.packed)
 
-    def _part(self, variable: Variable | Chunk, run: np.ndarray, rows: slice, cols: slice) -> np.ndarray:
+    def _checked(self, file: NetCDF) -> Variable:
+        variable = file[self.variable]
+        if self.assumed and _form(file, variable) != self.form:
+            raise InputError(f"{file.path} differs in grid or unit from the files beside it. Use the original.")
+        return variable
+
+    def _from_large_chunks(self, *parts: slice) -> np.ndarray:
+        """One slice for each dimension."""
+        status, packed = os.stat(self.files[0]), np.empty(0)
+        version = self.files[0], status.st_mtime_ns, status.st_size, self.variable
+        for pieces in itertools.product(*map(_pieces, parts, self.chunking)):
+            place, taken, put = zip(*pieces, strict=True)
+            values = recent((version, place), partial(self._inflated, place))
+            if not packed.size:
+                packed = np.empty([part.stop - part.start for part in parts], values.dtype)
+            packed[put] = values[taken]
+        return packed
+
+    def _inflated(self, place: Sequence[int]) -> np.ndarray:
+        with open_netcdf(self.files[0]) as file:
+            variable = self._checked(file)
+            if (chunk := chunk_at(variable, place)) is None or chunk.shape != self.chunking:
+                spans = zip(place, self.chunking, strict=True)
+                return variable.packed(*(slice(at * size, (at + 1) * size) for at, size in spans))
+        return chunk.packed()
+
+    def _part(self, stored: Callable[..., np.ndarray], run: np.ndarray, rows: slice, cols: slice) -> np.ndarray:
         spans = {"time": slice(int(run[0]), int(run[-1]) + 1), "y": rows, "x": cols}
-        packed = variable.packed(*(spans[at] if isinstance(at, str) else slice(at, at + 1) for at in self.axes))
+        packed = stored(*(spans[at] if isinstance(at, str) else slice(at, at + 1) for at in self.axes))
         order = [self.axes.index(axis) for axis in spans if axis in self.axes]
         packed = np.moveaxis(packed, order, range(len(order))).reshape(run.size, rows.stop - rows.start, -1)
         return packed[:, :: -1 if self.layout.south_up else 1, :: -1 if self.layout.mirrored else 1]
@@ -91,6 +123,13 @@ class NetcdfSource:
 def _form(file: NetCDF, variable: Variable) -> tuple[object, ...]:
     corner = [file[name].packed(slice(2)).tobytes() for name in variable.dimensions[-2:] if name in ("x", "y")]
     return variable.dimensions, variable.shape, variable.scaling, variable.unit, *corner
+
+
+def _pieces(part: slice, size: int) -> Iterator[tuple[int, slice, slice]]:
+    """Along one dimension, each chunk that a slice meets, and where they overlap in the chunk and in the slice."""
+    for at in range(part.start // size, -(-part.stop // size)):
+        start, stop = max(part.start, at * size), min(part.stop, (at + 1) * size)
+        yield at, slice(start - at * size, stop - at * size), slice(start - part.start, stop - part.start)
 
 
 def _stored(start: int, stop: int, size: int, reverse: bool) -> slice:
@@ -148,7 +187,7 @@ def _bands(
     form = _form(file, variable)
     for level in itertools.product(*levels):
         held = tuple(at for at, _ in level)
-        source = NetcdfSource((file.path,), variable.name, held, layout, tile, form, chunk=chunk)
+        source = NetcdfSource((file.path,), variable.name, held, layout, tile, tuple(block), form, chunk=chunk)
         name = variable.name + "".join(label for _, label in level)
         for index, time in enumerate(times):
             yield ProductBand(source, index, name, time, **meaning)  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import TracebackType
 
 from ..errors import OutputError
+from .recent_chunks import forget_chunks
 
 FilePath = str | os.PathLike[str]
 
@@ -74,6 +75,7 @@ class Staging:
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: TracebackType | None) -> None:
         _STAGED.reset(self._token)
+        forget_chunks()
         try:
             if error is None:
                 self._commit()
