@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..io.blocks import Block, cut_time, run_blocks
 from ..io.description import describe, stack_tags
 from ..io.grid import Extent
-from ..io.opening import StackInput, open_stack
+from ..io.opening import StackInput, open_raster, open_stack
 from ..io.stack import Stack
 from ..io.staging import FilePath, Staging
 from ..io.wording import period_text
@@ -138,7 +138,7 @@ def map_swe(
     else:
         source = _open_density(density, density_unit, stack, progress)
         blocks, inputs = cut_time(stack, 100), list(source.files)
-    shapes, heights = read_zones(zones) if zones else None, open_dem(dem).on(stack.grid) if dem else None
+    shapes, heights = read_zones(zones) if zones else None, _open_heights(dem).on(stack.grid) if dem else None
     regions = Regions(stack.grid, zones_on(shapes, stack.grid) if shapes else None, heights, band_m)
     regions.check_size(len(stack))
     inputs += [*stack.files, *(shapes.files if shapes else ()), *(heights.files if heights else ())]
@@ -187,6 +187,12 @@ def map_swe(
 
 def _dates(stack: Stack) -> np.ndarray:
     return stack.dates if stack.is_dated else np.array(["NaT"], "datetime64[D]")
+
+
+def _open_heights(source: StackInput) -> Stack:
+    """A DEM, or the elevation among terrain predictors."""
+    bands = open_raster(source)
+    return open_dem(bands.select([bands.names.index("elevation")]) if "elevation" in bands.names else bands)
 
 
 def _open_density(source: StackInput, unit: str | None, depth: Stack, progress: Progress) -> Stack:

@@ -68,6 +68,13 @@ def test_a_dem_in_feet_or_with_fill_values_makes_no_false_bands(depth, tmp_path)
     assert set(pd.read_csv(table)["elevation_band"]) == {"all", "7000 to 7250 m", "unknown"}
 
 
+def test_terrain_predictors_serve_as_the_dem(depth, tmp_path):
+    bands, table = [np.full((2, 4), 20.0), np.full((2, 4), 600.0)], tmp_path / "water.csv"
+    terrain = rasters.write(tmp_path / "terrain.tif", bands, names=["slope", "elevation"], **EQUAL_AREA)
+    map_swe(depth, tmp_path / "swe.tif", density=density(tmp_path, unit="kg/m3"), dem=terrain, table=table)
+    assert set(pd.read_csv(table)["elevation_band"]) == {"all", "500 to 750 m"}
+
+
 def test_the_limit_on_rows_counts_the_bands_that_the_dem_has(depth, tmp_path, monkeypatch):
     monkeypatch.setattr("nivalis.engine.density.volumes._MOST_ROWS", 6)
     flat = rasters.write(tmp_path / "flat.tif", np.full((2, 4), 500.0), **EQUAL_AREA)
