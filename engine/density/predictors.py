@@ -86,9 +86,11 @@ class Predictors:
             raise InputError(f"There is no predictor {name!r} to take as a class or an angle. Check its spelling.")
         kinds = {name: kind_of(name, classes, angles) for name in stacks}
         depths = [name for name, stack in stacks.items() if "depth" in (held_quantity(stack), named_quantity(name))]
-        if depths and stacks[depths[0]].unit:
-            stacks[depths[0]] = stacks[depths[0]].in_unit("cm")
-        return cls(stacks, kinds, depths[0] if depths else None)
+        # Beside the depth of each day there may be a winter's greatest, which does not say where snow lies.
+        depth = max(depths, key=lambda name: (stacks[name].is_dated, len(stacks[name])), default=None)
+        if depth and stacks[depth].unit:
+            stacks[depth] = stacks[depth].in_unit("cm")
+        return cls(stacks, kinds, depth)
 
     @property
     def names(self) -> list[str]:

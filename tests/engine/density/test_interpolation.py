@@ -68,6 +68,15 @@ def test_snow_cover_masks_the_map_and_cloud_is_not_bare_ground(stations, noise, 
     assert list(rasters.read(tmp_path / "s.tif")[0, :3]) == [0, 255, 255]
 
 
+def test_the_days_depth_masks_the_map_and_not_the_winters_greatest(stations, noise, tmp_path):
+    depth = np.random.default_rng(0).uniform(50, 100, (12, 12))
+    greatest = noise("max_snow_depth", depth.T + 100, unit="cm")
+    depth[0] = 0
+    predictors = [greatest, noise("depth", depth, names=[str(DAY)], unit="cm")]
+    interpolate_snow_density(stations, predictors, tmp_path / "d.tif", **PAPER, **QUICK)
+    np.testing.assert_array_equal(np.isfinite(rasters.read(tmp_path / "d.tif")), depth > 0)
+
+
 def test_twenty_predictors_with_a_class_and_an_angle(stations, noise, tmp_path):
     random = np.random.default_rng(1)
     numbers = noise("weather", random.random((18, 12, 12)), names=[f"p{number}" for number in range(18)])
