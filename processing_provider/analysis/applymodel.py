@@ -30,6 +30,7 @@ class ApplyModel(Algorithm):
             "BANDS",
             "Names of the bands",
             "A name for each band of the main raster and then of the further ones, as in blue,green,red,nir.",
+            by_place=True,
             advanced=True,
             about=("INPUT", "FOLDER", "RASTERS"),
         ),

@@ -114,10 +114,13 @@ class Text(Parameter):
 
 
 class Names(Text):
-    """Reads as a list: text divided at commas or semicolons, without empty entries."""
+    """Reads as a list: text divided at commas or semicolons, with empty entries only if they go `by_place`."""
+
+    by_place: bool = False
 
     def read(self, call: Call) -> list[str]:
-        return [name.strip() for name in re.split("[,;]", super().read(call) or "") if name.strip()]
+        names = map(str.strip, re.split("[,;]", text) if (text := super().read(call)) else ())
+        return [name for name in names if name or self.by_place]
 
 
 class Field(Parameter):

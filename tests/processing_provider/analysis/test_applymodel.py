@@ -51,6 +51,12 @@ def test_bands_go_by_name_and_are_converted(run, line, tmp_path):
     assert dataset.GetRasterBand(1).GetUnitType() == "mm"
 
 
+def test_bands_that_the_model_does_not_take_may_be_left_unnamed(run, line, tmp_path):
+    source = raster(tmp_path / "in.tif", np.reshape([7, 0.5, 7, 1000], (4, 1, 1)), unit="m")
+    run("applymodel", INPUT=source, BANDS=",depth,,elevation", **line)
+    assert rasters.read(line["OUTPUT"]).item() == pytest.approx(160)
+
+
 def test_a_dated_stack_with_a_finer_static_raster_named_by_its_file(run, line, tmp_path):
     depth = raster(tmp_path / "depth.tif", np.arange(6).reshape(3, 1, 2), names=DAYS, unit="cm")
     fine = (500000, 5, 0, 5000000, 0, -5)
