@@ -22,8 +22,9 @@ from .siamese import INPUT_NAME, OUTPUT_NAME
 
 def to_model(network: UNet, card: Card, probe: np.ndarray) -> Model:
     """The network with its card, checked against PyTorch on the input `probe`."""
-    # A copy, since the network may go on to learn on a GPU.
-    network = copy.deepcopy(network).cpu().eval()
+    # A copy, since the network may go on to learn on a GPU. Before 2.4, PyTorch cannot copy a generator.
+    shared = network.dropout.generator
+    network = copy.deepcopy(network, {id(shared): shared}).cpu().eval()
     model = Model.of(_graph(network), card)
     with torch.no_grad():
         expected = network(torch.from_numpy(probe)).numpy()

@@ -1,3 +1,5 @@
+import copyreg
+
 import numpy as np
 import pytest
 import torch
@@ -70,7 +72,9 @@ def test_every_batch_is_balanced(archive, draw):
             assert np.nansum(np.abs(more - real)) > np.nansum(np.abs(less - real)) > 0
 
 
-def test_training_stops_early_keeps_the_best_epoch_and_exports_the_same_network(archive):
+def test_training_stops_early_keeps_the_best_epoch_and_exports_the_same_network(archive, monkeypatch):
+    # As before PyTorch 2.4, copying a generator is a TypeError.
+    monkeypatch.setitem(copyreg.dispatch_table, torch.Generator, len)
     batches = paper_batches(archive, archive.pairs(), np.random.default_rng(0))
     batch = next(batches)
     # With its labels swapped, the validation loss rises as the network learns.
