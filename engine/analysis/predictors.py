@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ..errors import InputError
-from ..io.held import held_quantity, named_quantity
+from ..io.description import quantity_of
 from ..io.opening import StackInput, open_stacks
 from ..io.stack import Stack
 from ..io.steps import step_of
-from ..io.tables.headers import words_in
+from ..io.tables.headers import matches, words_in
 from ..io.tables.quantities import VALIDATED
 from ..progress import SILENT, Progress
 
@@ -63,10 +64,16 @@ def without_date(stack: Stack) -> Stack:
 
 def holding_days(name: str, stack: Stack) -> int:
     """How long a weekly, monthly or yearly map stands for: until the next is due. Snow changes too fast for that."""
-    if (held_quantity(stack) or named_quantity(name)) in VALIDATED or not stack.is_dated:
+    if quantity_of(stack) in VALIDATED or _is_snow(name) or not stack.is_dated:
         return 0
     step = step_of(stack.dates)
     return int(step.astype(int)) * _DAYS[np.datetime_data(step.dtype)[0]] - 1
+
+
+@lru_cache(maxsize=256)
+def _is_snow(name: str) -> bool:
+    """By its whole name: a winter's `swe_maximum` does stand for that winter."""
+    return any(matches([name], one) for one in VALIDATED.values())
 
 
 def called_after(source: StackInput, stack: Stack) -> str:

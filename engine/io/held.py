@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from . import units
+from .description import quantity_of
 from .stack import Stack
 from .tables.headers import matches, words_in
 from .tables.quantities import DENSITY, DEPTH, SNOW_PRESSURE, SWE
@@ -15,10 +16,12 @@ _STATISTICS = {"maximum", "max", "minimum", "min", "peak", "median"}
 def held_quantity(stack: Stack) -> str:
     """`swe`, `depth`, `density`, `snow_cover`, `temperature`, `precipitation`, or nothing if it does not say.
 
-    The product has the first word, since ERA5 calls its SWE `sd`; then the variable's name; then the unit.
+    The product has the first word, then the variable's name, then the unit. `sd` alone says nothing: it is SWE in ERA5
+    and depth elsewhere.
     """
     by_unit = "density" if units.known(stack.unit) in ("kg/m³", "g/cm³") else ""
-    return getattr(stack.bands[0], "quantity", "") or named_quantity(stack.names[0]) or by_unit
+    by_name = "" if stack.names[0].lower() == "sd" else named_quantity(stack.names[0])
+    return quantity_of(stack) or by_name or by_unit
 
 
 @lru_cache(maxsize=256)

@@ -112,7 +112,7 @@ def shown(value: object) -> str:
     if isinstance(value, Integral):
         return f"{value:,}" if abs(int(value)) > 9999 else str(value)
     if isinstance(value, Real):
-        number = round(float(value), 12) + 0.0  # without the noise of a sum that should be zero
+        number = float(value)
         if not math.isfinite(number) or abs(number) < 1e-4:
             return f"{number:.2g}"
         return f"{number:,.{max(0, 2 - math.floor(math.log10(abs(number))))}f}"
