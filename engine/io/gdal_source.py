@@ -17,6 +17,7 @@ from osgeo import gdal
 from ..errors import InputError
 from . import units
 from .band import Band
+from .foreign import open_foreign
 from .grid import Grid, Window
 from .guard import read_text, reading
 
@@ -65,7 +66,7 @@ def gdal_bands(name: str | os.PathLike[str], crs: str | None = None, *, bare: bo
     # A cluster's workers do not share our working folder.
     name = os.path.abspath(name) if os.path.exists(name) else os.fspath(name)
     with HDF_LOCK, reading(name, **_OPENING):
-        dataset = gdal.Open(name)
+        dataset = open_foreign(name, gdal.OF_RASTER)
         source, indexes = _source(name, dataset, crs), range(dataset.RasterCount)
         bands = [Band(source, at) if bare else _band(source, at, dataset.GetRasterBand(at + 1)) for at in indexes]
         del dataset
@@ -75,7 +76,7 @@ def gdal_bands(name: str | os.PathLike[str], crs: str | None = None, *, bare: bo
 def gdal_tags(name: str | os.PathLike[str]) -> dict[str, str]:
     """The file's own metadata."""
     with HDF_LOCK, reading(name, **_OPENING):
-        tags = gdal.Open(os.fspath(name)).GetMetadata()
+        tags = open_foreign(os.fspath(name), gdal.OF_RASTER).GetMetadata()
     return dict(tags)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from osgeo import gdal, ogr
 
 from ..errors import InputError
+from .foreign import open_foreign
 from .grid import Extent
 from .guard import reading
 
@@ -41,7 +42,7 @@ def read_zones(source: ZoneInput, field: str | None = None) -> Zones:
         return source
     path = os.fspath(source)
     with reading(path):
-        dataset = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        dataset = open_foreign(path, gdal.OF_VECTOR)
         layer = dataset.GetLayer(0)
         field = naming_field([column.GetName() for column in layer.schema], field, path)
         features = [feature for feature in layer if feature.GetGeometryRef() is not None]

@@ -14,6 +14,7 @@ from osgeo import gdal, ogr
 
 from ...errors import InputError
 from ...progress import Progress
+from ..foreign import open_foreign
 from ..guard import reading
 from .geopackage import quoted, wkb_of
 from .runs import factorized
@@ -25,7 +26,7 @@ _ROWS_PER_STEP = 5_000
 def read_vector(path: Path, name: str | None, progress: Progress, most_rows: int | None = None) -> Table:
     """A line or polygon stands at its centroid."""
     with reading(path):
-        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        dataset = open_foreign(str(path), gdal.OF_VECTOR)
         layer = _layer(dataset, name, path.name)
         count = layer.GetFeatureCount()
         check_size(path.name, count)
