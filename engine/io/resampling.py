@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ Resampling = Literal["auto", "nearest", "bilinear", "average", "mode", "angle"]
 _LATTICE_M = 300.0  # over this distance one projection is straight in another to about a millimetre
 _MOST_TURN = 0.03  # radians; up to this, about that share of a cell is taken from its neighbours
 _BEND_RADIUS_M = 1e6  # of one grid's lines in another, except near a pole
+_SAMPLE_SIDE = 700  # points are placed in squares, which bounds their memory and the source's part under them
 _SAMPLE_BEND = 0.5  # in cells: points that are averaged may be off by an eighth of this
 
 
@@ -71,8 +73,13 @@ def _in_line(read: Reader, count: int, source: Grid, target: Grid) -> tuple[Read
     lattice_m = math.sqrt(_SAMPLE_BEND * source.cell_size_m * _BEND_RADIUS_M)
 
     def sampled(window: Window) -> np.ndarray:
-        rows, cols = _positions(source, fine, window, lattice_m, _SAMPLE_BEND)
-        return at_positions(read, count, source, rows.ravel(), cols.ravel(), False).reshape(count, *window.shape)
+        values = np.empty((count, *window.shape), np.float32)
+        for row, col in product(range(0, window.height, _SAMPLE_SIDE), range(0, window.width, _SAMPLE_SIDE)):
+            tile = Window(row, col, min(_SAMPLE_SIDE, window.height - row), min(_SAMPLE_SIDE, window.width - col))
+            rows, cols = _positions(source, fine, tile.shifted(window.row, window.col), lattice_m, _SAMPLE_BEND)
+            found = at_positions(read, count, source, rows.ravel(), cols.ravel(), bilinear=False)
+            values[(..., *tile.slices)] = found.reshape(count, *tile.shape)
+        return values
 
     return sampled, fine
 
