@@ -1,4 +1,4 @@
-"""mapsnowdepth on synthetic CETB files the size of Xinjiang, and trainsnowdepth on a real day."""
+"""mapsnowdepth on synthetic CETB files the size of Xinjiang or a hemisphere, and trainsnowdepth on a real day."""
 
 import shutil
 from pathlib import Path
@@ -16,6 +16,7 @@ from nivalis.engine.sample.microwave import brightness_k
 from nivalis.engine.sample.mountains import noise
 
 XINJIANG = Grid("EPSG:6931", 4_000_000, 500_000, 3125, 3125, 700, 700)
+HEMISPHERE = Grid("EPSG:6931", -9_000_000, 9_000_000, 3125, 3125, 5760, 5760)
 FIRST_DAY = np.datetime64("2013-11-01")
 
 
@@ -50,6 +51,29 @@ def prepare_files(folder, days):
 def prepare_chang(folder, size):
     values = prepare_files(folder, {"small": 15, "large": 150}[size])
     return {name: value for name, value in values.items() if name != "DEM"}
+
+
+def prepare_hemisphere(folder, size):
+    """Xinjiang's fields, mirrored outwards, with fresh noise in every cell so that the files compress no better."""
+    from support.microwave import write_cetb
+    from support.rasters import write
+
+    def spread(values):
+        return np.pad(values.astype("f4"), (0, HEMISPHERE.width - XINJIANG.width), "symmetric")
+
+    random, trees = np.random.default_rng(0), spread(np.clip(field(90, 1), 0, 0.9))
+    depth, warmth = spread(np.maximum(60 * field(400, 2), 0)), spread(8 * field(600, 3) - 14)
+    corner, place = (HEMISPHERE.west, HEMISPHERE.north), (HEMISPHERE.geotransform, HEMISPHERE.crs)
+    for day in FIRST_DAY + np.arange({"small": 1, "large": 3}[size]):
+        for channel, kelvins in brightness_k(depth, warmth, trees, random).items():
+            step = 1 if channel.startswith("37") else 2
+            write_cetb(folder / "cetb", channel, kelvins[::step, ::step], 3.125 * step, corner=corner, day=day)
+    rasters = {
+        "LAND_COVER": np.select([trees > 0.5, spread(field(70, 6)) > 0.85], [1, 0], 10),
+        "TREE_COVER": 100 * trees,
+    }
+    paths = {name: write(folder / f"{name}.tif", values.astype("i2"), *place) for name, values in rasters.items()}
+    return {"FOLDER": folder / "cetb", **paths, "OUTPUT": folder / "depth.tif", "REASON": folder / "reason.tif"}
 
 
 def prepare_model(folder, days):
@@ -98,6 +122,14 @@ CASES = [
         "mapsnowdepth",
         {"small": "CETB, 700 × 700 cells, 15 days", "large": "150 days"},
         prepare_chang,
+        mapping,
+        {"netCDF4, rasterio and numpy": "rasterio_depth"},
+    ),
+    Case(
+        "mapsnowdepth, a hemisphere",
+        "mapsnowdepth",
+        {"small": "CETB, 5,760 × 5,760 cells, 1 day, Chang", "large": "3 days"},
+        prepare_hemisphere,
         mapping,
         {"netCDF4, rasterio and numpy": "rasterio_depth"},
     ),

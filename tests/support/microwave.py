@@ -8,6 +8,7 @@ from osgeo import gdal
 
 DRY_SNOW = {"19H": 235.0, "19V": 250.0, "22V": 245.0, "37H": 215.0, "37V": 228.0}  # Chang: 31.8 cm
 CORNER = (4_000_000.0, 500_000.0)
+_CHUNK_SIDE = 2880  # the NetCDF library's own choice for a hemisphere
 
 
 def cetb_name(channel, day="2014-02-01", half="M", satellite="F17_SSMIS", cell_km=3.125, version=2):
@@ -17,7 +18,7 @@ def cetb_name(channel, day="2014-02-01", half="M", satellite="F17_SSMIS", cell_k
     return f"NSIDC0630_SIR_EASE2_N{cell_km}km_{satellite}_{half}_{channel}_{when:%Y%m%d}_2505230315_v2.0.nc"
 
 
-def write_cetb(folder, channel, kelvins, cell_km=3.125, scaled=True, ranged=True, **naming):
+def write_cetb(folder, channel, kelvins, cell_km=3.125, scaled=True, ranged=True, corner=CORNER, **naming):
     """NaN becomes the fill value. Without `kelvins` the file is a bare header."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / cetb_name(channel, cell_km=cell_km, **naming)
@@ -26,8 +27,8 @@ def write_cetb(folder, channel, kelvins, cell_km=3.125, scaled=True, ranged=True
     root, dimensions = dataset.GetRootGroup(), []
     for name, unit, values in (
         ("time", "days since 1972-01-01 00:00:00", np.array([15_372.0])),
-        ("y", "meters", CORNER[1] - (np.arange(height) + 0.5) * cell_km * 1000),
-        ("x", "meters", CORNER[0] + (np.arange(width) + 0.5) * cell_km * 1000),
+        ("y", "meters", corner[1] - (np.arange(height) + 0.5) * cell_km * 1000),
+        ("x", "meters", corner[0] + (np.arange(width) + 0.5) * cell_km * 1000),
     ):
         dimensions.append(root.CreateDimension(name, None, None, len(values)))
         axis = root.CreateMDArray(name, dimensions[-1:], gdal.ExtendedDataType.Create(gdal.GDT_Float64))
@@ -35,7 +36,8 @@ def write_cetb(folder, channel, kelvins, cell_km=3.125, scaled=True, ranged=True
         axis.Write(values)
     if kelvins is not None:
         kind = gdal.ExtendedDataType.Create(gdal.GDT_UInt16)
-        tb = root.CreateMDArray("TB", dimensions, kind, ["COMPRESS=DEFLATE", f"BLOCKSIZE=1,{height},{width}"])
+        chunk = f"BLOCKSIZE=1,{min(height, _CHUNK_SIDE)},{min(width, _CHUNK_SIDE)}"
+        tb = root.CreateMDArray("TB", dimensions, kind, ["COMPRESS=DEFLATE", chunk])
         tb.SetNoDataValueDouble(0)
         tb.SetUnit("K")
         if scaled:

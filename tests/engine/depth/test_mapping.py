@@ -1,3 +1,4 @@
+import pickle
 from datetime import date
 
 import numpy as np
@@ -7,6 +8,7 @@ from nivalis.engine.depth.channels import Selection
 from nivalis.engine.depth.ground import Ancillary
 from nivalis.engine.depth.map_report import KNOWN_OMISSION
 from nivalis.engine.depth.mapping import map_snow_depth
+from nivalis.engine.depth.parking import parked
 from nivalis.engine.errors import InputError, OutputError
 from nivalis.engine.io.blocks import using
 from nivalis.engine.io.opening import open_stack
@@ -127,6 +129,12 @@ def test_blocks_and_threads_change_nothing(sample, tmp_path):
         cut_depth, cut_reasons, _ = mapped(sample / "synthetic_brightness", tmp_path, **options)
     np.testing.assert_array_equal(depth, cut_depth)
     assert reasons == cut_reasons and {0, 5, 6, 11} <= set(np.ravel(reasons))
+
+
+def test_parked_predictors_reach_a_worker_that_cannot_see_their_files():
+    with parked(({"forest": np.full((2, 3), percent)} for percent in (10, 60)), 2) as kept:
+        sent = pickle.dumps(kept[1])
+    assert pickle.loads(sent)()["forest"].tolist() == [[60] * 3] * 2
 
 
 def test_memory_does_not_grow_with_the_days(tmp_path):
