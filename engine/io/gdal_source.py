@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -25,8 +25,12 @@ from .guard import read_text, reading
 HDF_LOCK = threading.RLock()
 _HDF_DRIVERS = ("netCDF", "HDF4", "HDF4Image", "HDF5", "HDF5Image")
 _RAW_DRIVERS = ("EHdr", "ENVI")
-# GDAL then asks for each side file by name. Listing a folder again for every file in it takes quadratic time.
-_OPENING = {"GDAL_DISABLE_READDIR_ON_OPEN": "TRUE"}
+
+
+def _reading(name: str | os.PathLike[str]) -> AbstractContextManager[None]:
+    """Listing a folder for each GeoTIFF in it takes quadratic time. Other formats find their headers that way."""
+    is_geotiff = os.fspath(name).lower().endswith((".tif", ".tiff"))
+    return reading(name, GDAL_DISABLE_READDIR_ON_OPEN=str(is_geotiff).upper())
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class GdalSource:
     def read(self, indexes: Sequence[int], window: Window) -> np.ndarray:
         row = self.grid.height - window.row - window.height if self.south_up else window.row
         place = (window.col, row, window.width, window.height)
-        with HDF_LOCK if self.driver in _HDF_DRIVERS else nullcontext(), reading(self.name, **_OPENING):
+        with HDF_LOCK if self.driver in _HDF_DRIVERS else nullcontext(), _reading(self.name):
             options = [f"ROOT_PATH={os.path.dirname(os.path.realpath(self.name))}"] if self.vrt else []
             dataset = gdal.OpenEx(self.vrt or self.name, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, [self.driver], options)
             packed = dataset.ReadAsArray(*place, band_list=[int(index) + 1 for index in indexes])
@@ -65,7 +69,7 @@ def gdal_bands(name: str | os.PathLike[str], crs: str | None = None, *, bare: bo
     """
     # A cluster's workers do not share our working folder.
     name = os.path.abspath(name) if os.path.exists(name) else os.fspath(name)
-    with HDF_LOCK, reading(name, **_OPENING):
+    with HDF_LOCK, _reading(name):
         dataset = open_foreign(name, gdal.OF_RASTER)
         source, indexes = _source(name, dataset, crs), range(dataset.RasterCount)
         bands = [Band(source, at) if bare else _band(source, at, dataset.GetRasterBand(at + 1)) for at in indexes]
@@ -75,7 +79,7 @@ def gdal_bands(name: str | os.PathLike[str], crs: str | None = None, *, bare: bo
 
 def gdal_tags(name: str | os.PathLike[str]) -> dict[str, str]:
     """The file's own metadata."""
-    with HDF_LOCK, reading(name, **_OPENING):
+    with HDF_LOCK, _reading(name):
         tags = open_foreign(os.fspath(name), gdal.OF_RASTER).GetMetadata()
     return dict(tags)
 

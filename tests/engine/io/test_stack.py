@@ -54,6 +54,12 @@ def test_a_layers_nodata_is_compared_with_scaled_values(tmp_path):
     np.testing.assert_allclose(stack.read()[0, 0], [0, np.nan, 250.2], rtol=1e-6)
 
 
+def test_a_header_is_found_whatever_its_case(tmp_path):
+    gdal.Translate(str(tmp_path / "dem.bil"), str(rasters.write(tmp_path / "a.tif", [[np.int16(7)]])), format="EHdr")
+    (tmp_path / "dem.hdr").rename(tmp_path / "Dem.HDR")
+    assert open_raster(tmp_path / "dem.bil").read().item() == 7
+
+
 def test_south_up_is_read_north_up(tmp_path):
     stack = stack_of(rasters.write(tmp_path / "a.tif", np.arange(6.0).reshape(3, 2), (0, 10, 0, 100, 0, 10)))
     assert (stack.grid.north, stack.grid.cell_height) == (130, 10)
