@@ -12,6 +12,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QEventLoop
 
+# Left to the garbage collector, a run's Qt objects could be destroyed on a later run's worker thread.
+_KEPT = []
+
 
 class Failed(Exception):
     pass
@@ -72,12 +75,13 @@ def begin_task(name, /, *, context=None, feedback=None, **values):
     outcome, loop = [], QEventLoop()
     chosen = algorithm(name) if isinstance(name, str) else name
     task = QgsProcessingAlgRunnerTask(chosen, {key: plain(value) for key, value in values.items()}, context, feedback)
+    _KEPT.append((task, context, feedback, loop))
     if task.isCanceled():
         raise Failed("\n".join(feedback.errors))
     task.executed.connect(lambda succeeded, results: (outcome.extend([succeeded, results]), loop.quit()))
     QgsApplication.taskManager().addTask(task)
 
-    def results(_kept_alive=(task, context)):
+    def results():
         if not outcome:
             loop.exec()
         if not outcome[0]:
