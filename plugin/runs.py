@@ -60,7 +60,7 @@ class Run(QObject):
         task = QgsProcessingAlgRunnerTask(self.algorithm, self._values, self._context, self.feedback)
         if task.isCanceled():  # the inputs were refused
             self.problem = self._first_error()
-            self.finished.emit()
+            self._finish()
             return
         self._record()
         self._task = task
@@ -80,6 +80,11 @@ class Run(QObject):
                 keep_models([*own_models(), Path(self.model)])
         elif not self.feedback.isCanceled():
             self.problem = self._first_error()
+        self._finish()
+
+    def _finish(self) -> None:
+        # Layers belong to this thread, and the garbage collector may come for the context on another.
+        self._context.temporaryLayerStore().removeAllMapLayers()
         self.finished.emit()
 
     def _first_error(self) -> str:

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -10,6 +11,13 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def collected_on_the_main_thread():
+    """Otherwise a later run's worker thread may be the one that destroys this module's layers."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture(scope="session")
