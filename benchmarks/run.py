@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -40,13 +41,20 @@ def plain_variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name == "PATH" or str(HOME) not in value}
 
 
-def prepared(case: Case, size: str, afresh: bool) -> Path:
+def write_inputs(module: str, name: str, size: str, record: Path) -> None:
+    case = next(one for one in importlib.import_module(f"cases.{module}").CASES if one.name == name)
+    record.write_text(json.dumps(case.prepare(record.parent, size), default=str))
+
+
+def prepared(module: str, case: Case, size: str, afresh: bool) -> Path:
     folder = HOME / "bench" / case.name.replace(" ", "-") / size
     record = folder / "values.json"
     if afresh or not record.exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        record.write_text(json.dumps(case.prepare(folder, size), default=str))
+        # In a process of its own: a command that we start inherits our peak memory.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(write_inputs, module, case.name, size, record).result()
     return record
 
 
@@ -72,8 +80,9 @@ def whole_command(command: list[str]) -> dict[str, float]:
 
 def measure(module: str, case: Case, size: str, options: argparse.Namespace) -> dict[str, dict[str, float]]:
     """Results by interface, then by peer."""
-    small = prepared(case, "small", options.afresh)
-    files, results = [small if size == "small" else prepared(case, size, options.afresh), small], {}
+    small = prepared(module, case, "small", options.afresh)
+    files = [small if size == "small" else prepared(module, case, size, options.afresh), small]
+    results = {}
     if case.algorithm and "qgis_process" in options.only:
         command = whole_command(arguments(case.algorithm, json.loads(files[0].read_text())))
         results["qgis_process"] = {name: value - qgis_alone()[name] for name, value in command.items()}
@@ -88,7 +97,9 @@ def measure(module: str, case: Case, size: str, options: argparse.Namespace) -> 
 
 @cache
 def qgis_alone() -> dict[str, float]:
-    return whole_command(["qgis_process", "help", "nivalis:checksetup"])
+    """The best of several: one cold start here would flatter every case."""
+    starts = [whole_command(["qgis_process", "help", "nivalis:checksetup"]) for _ in range(4)]
+    return min(starts, key=lambda start: start["seconds"])
 
 
 def plugin_start_s() -> float:
