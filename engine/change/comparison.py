@@ -10,7 +10,7 @@ import numpy as np
 
 from ..analysis.zones import Weights, ZoneCover
 from ..io.areas import cell_areas_m2
-from ..io.blocks import Block, resources
+from ..io.blocks import Block, cut_runs, resources
 from ..io.grid import Grid, Window
 from ..io.stack import Stack
 from ..learning.model import Model
@@ -56,9 +56,7 @@ class Comparison:
             for col in range(area.col, area.col + area.width, TILE)
         ]
         cells = max(window.height * window.width for window in map(self._with_margin, tiles))
-        step = max(1, resources().block_bytes // (_BYTES_PER_CELL * cells))
-        step = min(step, -(-len(self.first) // resources().lanes))
-        runs = [range(start, min(start + step, len(self.first))) for start in range(0, len(self.first), step)]
+        runs = cut_runs(len(self.first), resources().block_bytes // (_BYTES_PER_CELL * cells))
         return [Block(tile, pairs) for pairs in runs for tile in tiles]
 
     def __call__(self, block: Block) -> Compared:

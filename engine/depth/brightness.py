@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..io.band import Band
-from ..io.blocks import cut_space, resources
+from ..io.blocks import cut_runs, cut_space, resources
 from ..io.description import describe
 from ..io.grid import Extent, Grid, Window
 from ..io.stack import Stack
@@ -82,9 +82,7 @@ class Brightness:
         together = min(days_together, len(self.days)) if first.source.tile[0] <= _CHEAP_TILE_ROWS else 1
         windows = [block.window for block in cut_space(Stack(self.grid, (first,)), per_day * together)]
         fitting = resources().block_bytes // (per_day * windows[0].height * windows[0].width)
-        step = max(1, min(fitting, -(-len(self.days) // resources().lanes)))
-        runs = [range(start, min(start + step, len(self.days))) for start in range(0, len(self.days), step)]
-        return windows, runs
+        return windows, cut_runs(len(self.days), fitting)
 
     def read(self, window: Window) -> dict[str, np.ndarray]:
         """Kelvins of shape (days, height, width) by channel; NaN in gaps, and on days that lack the channel."""

@@ -73,11 +73,15 @@ def cut_space(stack: Stack, bytes_per_cell: float) -> list[Block]:
 
 def cut_time(stack: Stack, bytes_per_value: float) -> list[Block]:
     """Blocks for work that treats each band apart: whole maps if several fit, else parts of one."""
-    step = max(1, int(resources().block_bytes / (bytes_per_value * stack.grid.height * stack.grid.width)))
-    step = min(step, -(-len(stack) // resources().lanes))
+    fitting = int(resources().block_bytes / (bytes_per_value * stack.grid.height * stack.grid.width))
     windows = _windows(stack, bytes_per_value)
-    starts = range(0, len(stack), step)
-    return [Block(window, range(start, min(start + step, len(stack)))) for start in starts for window in windows]
+    return [Block(window, run) for run in cut_runs(len(stack), fitting) for window in windows]
+
+
+def cut_runs(count: int, fitting: int) -> list[range]:
+    """Runs of as many of `count` steps as are `fitting` in a block, or fewer if a lane would otherwise have none."""
+    step = max(1, min(fitting, -(-count // resources().lanes)))
+    return [range(start, min(start + step, count)) for start in range(0, count, step)]
 
 
 def _windows(stack: Stack, bytes_per_cell: float) -> list[Window]:
